@@ -1,0 +1,103 @@
+//! Contested calls.
+
+use super::calls::{LARGEST_RADIUS, word};
+use super::expr::negate;
+use super::names::{Scope, Subject};
+use super::{Checked, Checker, fail};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::model::{Claim, Expr, KindId, Move, Physics, Place, Resource, Spawn, Staying, Ty};
+use crate::script::ast::{self, Call, Form};
+
+impl Checker {
+    pub(super) fn claim(&mut self, call: &Call, span: Span, scope: &Scope) -> Checked<Claim> {
+        let (args, scope) = (&call.arguments[..], &scope.reading());
+        match (call.function.text.as_str(), scope.subject) {
+            ("forward", _) => Ok(Claim::Forward),
+            ("jump", _) => Ok(Claim::Jump),
+            ("remove", _) => Ok(Claim::Remove { selector: self.selector(&args[0], scope)?, place: self.place(&args[1], scope)? }),
+            ("spawn", _) => {
+                let name = word(&args[0], "the name of a kind")?;
+                self.spawn(self.kind_named(&name.text, name.span)?, call, scope)
+            }
+            ("split", Subject::Agent(kind)) => self.spawn(kind, call, scope),
+            ("consume", _) => self.consume(&args[0], &args[1], scope),
+            _ => self.choose_cell(call, span, &scope.per_candidate()).map(Claim::Move),
+        }
+    }
+
+    /// `move` and its shorthands.
+    fn choose_cell(&mut self, call: &Call, span: Span, scope: &Scope) -> Checked<Move> {
+        let name = call.function.text.as_str();
+        let score = match (name, call.arguments.first()) {
+            ("descend", Some(score)) => negate(self.numeric(score, scope)?, score.span),
+            (_, Some(score)) => self.numeric(score, scope)?,
+            (_, None) => Expr::int(0, Ty::Int, span),
+        };
+        let staying = match name {
+            "move" => Staying::Competes,
+            "wander" => Staying::LastResort,
+            _ => Staying::WinsTies,
+        };
+        let mut choice = Move { score, within: 1, condition: None, staying };
+        for (option, value) in &call.named {
+            match option.text.as_str() {
+                "within" => choice.within = self.whole_constant(value, 1..=LARGEST_RADIUS)?,
+                _ => choice.condition = Some(self.expr_as(value, scope, Ty::Bool)?),
+            }
+        }
+        Ok(choice)
+    }
+
+    fn spawn(&mut self, kind: KindId, call: &Call, scope: &Scope) -> Checked<Claim> {
+        let place = match call.arguments.get(1) {
+            Some(place) => self.place(place, scope)?,
+            None if self.model.kinds[kind].solid => Place::Beside,
+            None => Place::Here,
+        };
+        let mut values = Vec::new();
+        for (name, value) in &call.named {
+            if self.model.kinds[kind].is_tile {
+                let message = format!("`{}` has no variables or behaviour, so there is nothing to set", self.model.kinds[kind].name);
+                return fail(Diagnostic::new(name.span, message));
+            }
+            let (slot, ty) = self.settable(kind, &name.text, name.span)?;
+            values.push((slot, self.expr_as(value, scope, ty)?));
+        }
+        let given = values.iter().map(|(slot, _)| *slot).collect();
+        let origin = (call.function.text == "spawn").then(|| self.origin(kind, given));
+        Ok(Claim::Spawn(Spawn { kind, place, values, origin }))
+    }
+
+    fn consume(&mut self, from: &ast::Expr, amount: &ast::Expr, scope: &Scope) -> Checked<Claim> {
+        let (resource, ty) = match &from.form {
+            Form::Member(owner, name) if owner.text == "world" => {
+                let var = self.world_number(name)?;
+                (Resource::WorldVar(var), self.model.world_vars[var].ty)
+            }
+            _ => (Resource::Layer(self.store(from, "consume")?), Ty::Float),
+        };
+        Ok(Claim::Consume { resource, amount: self.expr_as(amount, scope, ty)? })
+    }
+
+    /// A world variable that agents can add to and take from.
+    pub(super) fn world_number(&self, name: &ast::Name) -> Checked<usize> {
+        let var = self.world_var_named(name)?;
+        match self.model.world_vars[var].ty {
+            Ty::Int | Ty::Float => Ok(var),
+            _ => fail(Diagnostic::new(name.span, format!("`world.{}` is not a number", name.text))),
+        }
+    }
+
+    /// A field that agents can add to and take from.
+    pub(super) fn store(&self, written: &ast::Expr, call: &str) -> Checked<usize> {
+        let name = word(written, "the name of a field")?;
+        let field = self.field_named(&name.text, name.span)?;
+        match self.model.fields[field].physics {
+            Physics::Layer { .. } | Physics::Diffusion { .. } => Ok(field),
+            _ => {
+                let error = Diagnostic::new(name.span, format!("`{call}` needs a `layer` or `diffusion` field"));
+                fail(error.hint("`scent` and `distance` fields get their values from `sources`"))
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! `[metrics]` and `stop`.
+
+use super::calls::selection;
+use super::names::{Effects, Scope, Subject};
+use super::{Checked, Checker, fail};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::model::{Aggregate, Expr, Fold, Metric, Op, Ty};
+use crate::script::ast::{self, Call};
+use crate::world::Node;
+
+impl Checker {
+    pub(super) fn metrics(&mut self, root: &Node, world: &Node) {
+        let scope = Scope::new(Subject::Metrics);
+        for entry in self.members(root, "metrics") {
+            let result = self.parse(&entry.node).and_then(|written| self.expr(&written, &scope, None));
+            match self.report(result) {
+                Some(value) => self.model.metrics.push(Metric { name: entry.key.clone(), value }),
+                None => self.broken.extend([entry.key.clone()]),
+            }
+        }
+        self.model.stop = self.key(world, "stop", |checker, node| checker.expr_key(node, &scope, Ty::Bool));
+    }
+
+    /// Whether a `min` or `max` is over a population rather than between two numbers.
+    pub(super) fn folds_population(&self, args: &[ast::Expr], scope: &Scope) -> bool {
+        let Ok((name, condition)) = selection(&args[0]) else { return false };
+        let is_value = self.name(&name.text, name.span, scope, None).is_ok();
+        let is_kind = self.model.kinds.iter().any(|kind| kind.name == name.text);
+        // A metric may share a kind's name, as in `sheep = "count(sheep)"`.
+        let rest_reads_agent = || matches!(&args[1].form, ast::Form::Name(other) if self.name(other, name.span, scope, None).is_err());
+        let is_literal = matches!(args[1].form, ast::Form::Int(_) | ast::Form::Float(_));
+        let is_pair_of_values = is_value && (!is_kind || is_literal || matches!(args[1].form, ast::Form::Name(_)) && !rest_reads_agent());
+        scope.subject == Subject::Metrics && args.len() == 2 && (condition.is_some() || !is_pair_of_values)
+    }
+
+    pub(super) fn aggregate(&mut self, call: &Call, span: Span, scope: &Scope) -> Checked<Expr> {
+        let name = call.function.text.as_str();
+        if scope.subject != Subject::Metrics {
+            let error = Diagnostic::new(span, format!("`{name}` covers the whole world, so only a metric can use it"));
+            return fail(error.hint("`count_near` and `sum_around` look nearby, and a world variable can keep a total"));
+        }
+        let (population, condition) = selection(&call.arguments[0])?;
+        let kind = match self.model.kinds.iter().position(|kind| kind.name == population.text) {
+            None if population.text != "cells" => {
+                let known = self.model.kinds.iter().map(|kind| kind.name.as_str()).chain(["cells"]);
+                return self.unknown(population.span, "kind", &population.text, known);
+            }
+            kind => kind,
+        };
+        let scope = kind.map_or(Scope::cell(), |kind| Scope::agent(kind, Effects::None));
+        let condition = condition.map(|condition| self.expr_as(condition, &scope, Ty::Bool)).transpose()?;
+        let value = call.arguments.get(1).map(|value| self.numeric(value, &scope)).transpose()?;
+        let value_ty = value.as_ref().map_or(Ty::Int, |value| value.ty);
+        let (fold, ty) = match name {
+            "count" => (Fold::Count, Ty::Int),
+            "sum" => (Fold::Sum, value_ty),
+            "mean" => (Fold::Mean, Ty::Float),
+            "min" => (Fold::Min, value_ty),
+            _ => (Fold::Max, value_ty),
+        };
+        let aggregate = Aggregate { fold, kind, condition, value };
+        let aggregates = &mut self.model.aggregates;
+        let index = aggregates.iter().position(|known| *known == aggregate).unwrap_or_else(|| {
+            aggregates.push(aggregate);
+            aggregates.len() - 1
+        });
+        Ok(Expr::leaf(Op::Aggregate(index), ty, span))
+    }
+}

@@ -1,0 +1,95 @@
+//! Turns a world file's tree into a [`Model`], reporting every mistake it can find in one pass.
+
+mod calls;
+mod claims;
+mod constant;
+mod expr;
+mod fields;
+mod functions;
+mod kinds;
+mod lower;
+mod metrics;
+mod names;
+mod scent_range;
+mod script;
+mod settings;
+mod terrain;
+mod values;
+
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, Result};
+use crate::model::{Model, Ty};
+use crate::world::{Document, Node};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+/// An `Err(None)` follows from a mistake that has been reported already.
+type Checked<T> = Result<T, Option<Diagnostic>>;
+
+pub fn check(document: Document) -> Result<Model> {
+    let Document { root, sources, folder } = document;
+    let mut checker = Checker { model: Model { sources, ..Model::default() }, folder, ..Checker::default() };
+    checker.document(&root);
+    let Checker { mut model, errors, .. } = checker;
+    if !errors.is_empty() {
+        return Err(Error::World(model.sources.errors(&errors)));
+    }
+    let warnings = scent_range::warnings(&model);
+    model.warnings.extend(warnings);
+    Ok(model)
+}
+
+#[derive(Default)]
+struct Checker {
+    model: Model,
+    folder: PathBuf,
+    errors: Vec<Diagnostic>,
+    /// Names whose definitions failed. Using one is not a further mistake.
+    broken: BTreeSet<String>,
+    /// The types of the `let` variables of the kind being checked.
+    locals: Vec<Ty>,
+    random_sites: u32,
+}
+
+impl Checker {
+    fn document(&mut self, root: &Node) {
+        let tables = ["world", "legend", "params", "fields", "kinds", "metrics"];
+        self.keys(root, &tables, &["arrivals", "schedule", "rules"]);
+        let Some(world) = root.get("world") else {
+            let error = Diagnostic::new(root.span, "there is no `[world]` table");
+            return self.errors.push(error.hint("start with `[world]` and `size = [64, 64]`"));
+        };
+        // Everything is declared before any script is read, so that order in the file does not matter.
+        self.params(root);
+        self.settings(world);
+        let fields = self.declare_fields(root);
+        let kinds = self.declare_kinds(root);
+        self.terrain(world, root);
+        self.find_tiles(&kinds);
+        fields.iter().enumerate().for_each(|(field, node)| self.field(field, node));
+        self.order_fields();
+        self.kinds(&kinds);
+        // Last, so that adding a metric leaves every script's random numbers alone.
+        self.colors(&kinds);
+        self.metrics(root, world);
+    }
+
+    fn report<T>(&mut self, result: Checked<T>) -> Option<T> {
+        result.map_err(|error| self.errors.extend(error)).ok()
+    }
+
+    /// Checks `table[key]` if it is there, and reports what is wrong with it.
+    fn key<T>(&mut self, table: &Node, key: &str, read: impl FnOnce(&mut Self, &Node) -> Checked<T>) -> Option<T> {
+        let result = read(self, table.get(key)?);
+        self.report(result)
+    }
+
+    fn random_site(&mut self) -> u32 {
+        self.random_sites += 1;
+        self.random_sites
+    }
+}
+
+fn fail<T>(error: Diagnostic) -> Checked<T> {
+    Err(Some(error))
+}

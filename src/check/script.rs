@@ -1,0 +1,118 @@
+//! Statements.
+
+use super::expr::negate;
+use super::functions::{Group, look_up};
+use super::names::{Scope, is_reserved};
+use super::values::{not_yet, text};
+use super::{Checked, Checker, fail};
+use crate::diagnostic::Diagnostic;
+use crate::model::{Expr, Op, Operator, Slot, Stmt, Ty};
+use crate::script::ast::{self, Form};
+use crate::script::parse_script;
+use crate::world::{Node, Text};
+
+/// Drivers take minutes to compile much more than this.
+const LONGEST_SCRIPT: usize = 1 << 16;
+
+impl Checker {
+    pub(super) fn script(&mut self, node: &Node, scope: Scope) -> Checked<Vec<Stmt>> {
+        let script = text(node)?;
+        if script.len() > LONGEST_SCRIPT {
+            return fail(Diagnostic::new(node.span, "this script is longer than the limit of 64 KiB"));
+        }
+        let written = parse_script(&Text::string(script, node.span, &self.model.sources)).map_err(|errors| {
+            self.errors.extend(errors);
+            None
+        })?;
+        Ok(self.block(&written, &scope))
+    }
+
+    fn block(&mut self, written: &[ast::Stmt], scope: &Scope) -> Vec<Stmt> {
+        let mut scope = scope.clone();
+        let check = |stmt| {
+            let result = self.statement(stmt, &mut scope);
+            self.report(result)
+        };
+        written.iter().filter_map(check).collect()
+    }
+
+    fn statement(&mut self, written: &ast::Stmt, scope: &mut Scope) -> Checked<Stmt> {
+        match written {
+            ast::Stmt::Let(name, _) if is_reserved(&name.text) => {
+                fail(Diagnostic::new(name.span, format!("`{}` cannot be a name: it is built in", name.text)))
+            }
+            ast::Stmt::Let(name, value) => {
+                let value = self.expr(value, scope, None).inspect_err(|_| self.broken.extend([name.text.clone()]))?;
+                scope.locals.push((name.text.clone(), self.locals.len()));
+                self.locals.push(value.ty);
+                Ok(Stmt::SetLocal(self.locals.len() - 1, value))
+            }
+            ast::Stmt::Assign(target, operator, value) => self.assignment(target, *operator, value, scope),
+            ast::Stmt::If(condition, then, otherwise) => {
+                let condition = self.expr_as(condition, scope, Ty::Bool);
+                let (then, otherwise) = (self.block(then, scope), self.block(otherwise, scope));
+                Ok(Stmt::If(condition?, then, otherwise))
+            }
+            ast::Stmt::While(condition, _) => fail(not_yet(condition.span, "while")),
+            ast::Stmt::Expr(written) => self.call_statement(written, scope),
+        }
+    }
+
+    fn call_statement(&mut self, written: &ast::Expr, scope: &Scope) -> Checked<Stmt> {
+        if let Form::Call(call) = &written.form
+            && look_up(call, written.span, scope)? == Group::Action
+        {
+            let args = &call.arguments;
+            return Ok(match call.function.text.as_str() {
+                "turn" => Stmt::Turn(self.numeric(&args[0], scope)?),
+                "deposit" => Stmt::Deposit(self.store(&args[0], "deposit")?, self.expr_as(&args[1], scope, Ty::Float)?),
+                _ => Stmt::Die,
+            });
+        }
+        let value = self.expr(written, scope, None)?;
+        if value.any(&|op| matches!(op, Op::Claim(_) | Op::Face { .. })) {
+            return Ok(Stmt::Discard(value));
+        }
+        let error = Diagnostic::new(written.span, "this works out a value and does nothing with it");
+        fail(if value.op == Op::Binary(Operator::Equal) { error.hint("to assign, write `=`") } else { error })
+    }
+
+    fn assignment(&mut self, target: &ast::Expr, operator: Option<Operator>, value: &ast::Expr, scope: &Scope) -> Checked<Stmt> {
+        let unassignable = |hint: &str| fail(Diagnostic::new(target.span, "this cannot be assigned to").hint(hint));
+        if !matches!(target.form, Form::Name(_) | Form::Member(..)) {
+            return unassignable("only a variable can");
+        }
+        let current = self.expr(target, scope, None).map_err(|error| {
+            let hint = "declare it in the kind's `vars`, or with `let`";
+            error.map(|error| if error.hint.is_none() && !error.message.ends_with('?') { error.hint(hint) } else { error })
+        })?;
+        match (current.op.clone(), &target.form) {
+            (Op::WorldVar(_), Form::Member(_, name)) => {
+                let var = self.world_number(name)?;
+                let amount = self.expr_as(value, scope, current.ty)?;
+                match operator {
+                    Some(Operator::Add) => Ok(Stmt::AddToWorld(var, amount)),
+                    Some(Operator::Subtract) => Ok(Stmt::AddToWorld(var, negate(amount, value.span))),
+                    _ => unassignable("agents act at once, so they change a world variable only by `+=`, `-=` and `consume`"),
+                }
+            }
+            (Op::Local(local), _) => Ok(Stmt::SetLocal(local, self.new_value(current, operator, value, scope)?)),
+            (Op::Read(slot) | Op::My(slot), _) => match slot {
+                Slot::Var(_) | Slot::Heading => Ok(Stmt::Set(slot, self.new_value(current, operator, value, scope)?)),
+                Slot::X | Slot::Y => unassignable("an agent changes place with `move`, `forward` or `jump`"),
+                Slot::Id => unassignable("an agent keeps its id"),
+            },
+            (Op::Field(_), _) => unassignable("agents change a field with `deposit` and `consume`"),
+            (Op::Param(_), _) => unassignable("a parameter is constant; `[world] vars` can change"),
+            _ => unassignable("only a variable can"),
+        }
+    }
+
+    fn new_value(&mut self, current: Expr, operator: Option<Operator>, value: &ast::Expr, scope: &Scope) -> Checked<Expr> {
+        let (ty, span) = (current.ty, current.span.to(value.span));
+        let Some(operator) = operator else { return self.expr_as(value, scope, ty) };
+        let current = self.convert(current, if ty == Ty::Float { Ty::Float } else { Ty::Int })?;
+        let value = self.numeric(value, scope)?;
+        self.convert(self.arithmetic(operator, current, value, span)?, ty)
+    }
+}

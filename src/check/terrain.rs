@@ -1,0 +1,139 @@
+//! The world's size, its map and `[legend]`.
+
+use super::names::Scope;
+use super::values::{ANY_FLOAT, not_yet, text};
+use super::{Checked, Checker, fail};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::model::{Physics, Symbol, Terrain};
+use crate::world::{Entry, Node, Text, Value, map, read_text};
+use std::collections::BTreeMap;
+
+/// Each symbol's index in the terrain's list.
+type Legend = BTreeMap<char, u8>;
+
+const FLOOR: u8 = 0;
+const WALL: u8 = 1;
+
+impl Checker {
+    pub(super) fn terrain(&mut self, world: &Node, root: &Node) {
+        let symbols = vec![Symbol::default(), Symbol { wall: true, ..Symbol::default() }];
+        self.model.terrain = Terrain { width: 1, height: 1, cells: Vec::new(), symbols };
+        let legend = root.get("legend").map(|node| self.legend(node)).unwrap_or_default();
+        let repeat = self.key(world, "repeat", |checker, node| checker.pair(node, 1..=65_535)).unwrap_or([1, 1]);
+        // The grid stays 0 by 0 if this fails, and checks that need its size pass over it.
+        let result = self.shape(world, legend);
+        if self.report(result).is_some() {
+            self.model.grid.width = self.model.terrain.width.saturating_mul(repeat[0]);
+            self.model.grid.height = self.model.terrain.height.saturating_mul(repeat[1]);
+        }
+    }
+
+    fn shape(&mut self, world: &Node, legend: Legend) -> Checked<()> {
+        let is_shape = |entry: &&Entry| ["size", "map", "map_file"].contains(&entry.key.as_str());
+        let entry = match world.entries().iter().filter(is_shape).collect::<Vec<_>>()[..] {
+            [entry] => entry,
+            [] => return fail(Diagnostic::new(world.span, "`[world]` needs a `size`, a `map` or a `map_file`")),
+            [first, second, ..] => {
+                let message = format!("`{}` and `{}` both give the world's shape; keep one", first.key, second.key);
+                return fail(Diagnostic::new(second.key_span, message));
+            }
+        };
+        let node = &entry.node;
+        match entry.key.as_str() {
+            "size" => {
+                [self.model.terrain.width, self.model.terrain.height] = self.pair(node, 1..=1_000_000_000)?;
+                Ok(())
+            }
+            "map" => self.map(&Text::string(text(node)?, node.span, &self.model.sources), legend),
+            _ => {
+                let path = self.folder.join(text(node)?);
+                if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("png") || end.eq_ignore_ascii_case("pgm")) {
+                    return fail(not_yet(node.span, "map_file").hint("pictures cannot be maps yet; text and `.map` files can"));
+                }
+                let name = path.display().to_string();
+                let unreadable = |cause| Diagnostic::new(node.span, format!("cannot read `{name}`: {cause}"));
+                let content = read_text(&path).map_err(unreadable)?;
+                let source = self.model.sources.add(&name, &content);
+                self.map(&Text::file(&content, source), legend)
+            }
+        }
+    }
+
+    fn map(&mut self, text: &Text, mut legend: Legend) -> Checked<()> {
+        let map = map::parse(text, legend.contains_key(&' '))?;
+        for (letters, symbol) in [(map.walls, WALL), (map.floors, FLOOR)] {
+            letters.chars().for_each(|letter| _ = legend.entry(letter).or_insert(symbol));
+        }
+        let terrain = &mut self.model.terrain;
+        (terrain.width, terrain.height) = (map.width as u32, map.rows.len() as u32);
+        for row in &map.rows {
+            for (at, letter) in row.char_indices() {
+                let symbol = *legend.entry(letter).or_insert_with(|| {
+                    let span = text.span_of(&row[at..at + letter.len_utf8()]);
+                    let error = Diagnostic::new(span, format!("the map symbol `{letter}` is not in `[legend]`"));
+                    self.errors.push(error.hint(format!("add a line such as `{:?} = \"floor\"`", letter.to_string())));
+                    FLOOR
+                });
+                terrain.cells.push(symbol);
+                terrain.symbols[usize::from(symbol)].uses += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn legend(&mut self, node: &Node) -> Legend {
+        let mut legend = Legend::new();
+        for entry in self.table(node) {
+            let mut letters = entry.key.chars();
+            let (Some(letter), None) = (letters.next(), letters.next()) else {
+                self.errors.push(Diagnostic::new(entry.key_span, "a map symbol is one character"));
+                continue;
+            };
+            let Ok(index) = u8::try_from(self.model.terrain.symbols.len()) else {
+                self.errors.push(Diagnostic::new(entry.key_span, "`legend` takes at most 254 symbols"));
+                break;
+            };
+            let result = self.symbol(&entry.node);
+            let symbol = self.report(result).unwrap_or_default();
+            self.model.terrain.symbols.push(symbol);
+            legend.insert(letter, index);
+        }
+        legend
+    }
+
+    fn symbol(&mut self, node: &Node) -> Checked<Symbol> {
+        let mut symbol = match (&node.value, node.get("kind")) {
+            (Value::Text(name), _) => self.named_symbol(name, node.span)?,
+            (Value::Table(_), Some(kind)) => self.named_symbol(text(kind)?, kind.span)?,
+            (Value::Table(_), None) => Symbol::default(),
+            _ => return fail(node.expected("`\"wall\"`, `\"floor\"`, a kind or a table")),
+        };
+        for entry in node.entries().iter().filter(|entry| entry.key != "kind") {
+            let is_field = self.model.fields.iter().any(|field| field.name == entry.key);
+            if let Some(kind) = symbol.kind.filter(|_| !is_field) {
+                let (slot, ty) = self.settable(kind, &entry.key, entry.key_span)?;
+                let value = self.expr_key(&entry.node, &Scope::constant(), ty)?;
+                symbol.slots.push((slot, self.evaluate(&value)?));
+                continue;
+            }
+            let field = self.field_named(&entry.key, entry.key_span)?;
+            if !matches!(self.model.fields[field].physics, Physics::Layer { .. } | Physics::Diffusion { .. }) {
+                return fail(Diagnostic::new(entry.key_span, "only a `layer` or `diffusion` field takes values from the map"));
+            }
+            symbol.fields.push((field, self.number(&entry.node, ANY_FLOAT)? as f32));
+        }
+        if let Some(kind) = symbol.kind {
+            symbol.origin = self.origin(kind, symbol.slots.iter().map(|(slot, _)| *slot).collect());
+        }
+        Ok(symbol)
+    }
+
+    fn named_symbol(&self, name: &str, span: Span) -> Checked<Symbol> {
+        let kind = self.model.kinds.iter().position(|kind| kind.name == name);
+        if kind.is_none() && !["wall", "floor"].contains(&name) {
+            let known = self.model.kinds.iter().map(|kind| kind.name.as_str()).chain(["wall", "floor"]);
+            return self.unknown(span, "kind", name, known);
+        }
+        Ok(Symbol { wall: kind.is_none() && name == "wall", kind, ..Symbol::default() })
+    }
+}

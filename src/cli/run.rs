@@ -1,0 +1,88 @@
+//! `scentfield run`.
+
+use super::{WorldArgs, abbreviate, GpuArgs, print, say};
+use indicatif::{ProgressBar, ProgressStyle};
+use scentfield::output::{Results, Summary};
+use scentfield::sim::{Sample, Value};
+use scentfield::{Model, Result, Sim};
+use std::path::PathBuf;
+use std::time::Instant;
+
+/// What every command that runs a world takes.
+#[derive(clap::Args)]
+pub struct RunArgs {
+    #[command(flatten)]
+    world: WorldArgs,
+    /// Run until this tick, instead of the world's own `ticks`
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(i32::MAX)))]
+    ticks: Option<u32>,
+    /// Use this seed, instead of the world's own
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+}
+
+impl RunArgs {
+    pub fn load(&self) -> Result<Model> {
+        let model = self.world.load()?;
+        Ok(Model { ticks: self.ticks.unwrap_or(model.ticks), seed: self.seed.unwrap_or(model.seed), ..model })
+    }
+}
+
+/// Runs to the world's last tick behind a progress bar, which shows only on a terminal.
+pub fn run_to_end(sim: &mut Sim, mut keep: impl FnMut(&[Sample]) -> Result<()>) -> Result<()> {
+    let style = ProgressStyle::with_template("{bar:40} tick {pos}/{len}, {eta} left").unwrap_or(ProgressStyle::default_bar());
+    let bar = ProgressBar::new(sim.model().ticks.into()).with_style(style);
+    let result = sim.run_until(sim.model().ticks, |progress| {
+        bar.set_position(progress.tick.into());
+        keep(progress.samples)
+    });
+    bar.finish_and_clear();
+    result
+}
+
+#[derive(clap::Args)]
+pub struct Run {
+    #[command(flatten)]
+    args: RunArgs,
+    /// Write metrics.csv, run.json, and the final agents and fields to this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Run {
+    pub fn run(self, gpu: &GpuArgs) -> Result<()> {
+        let started = Instant::now();
+        let model = self.args.load()?;
+        let mut results = self.out.as_deref().map(|folder| Results::create(folder, &model)).transpose()?;
+        let mut sim = Sim::new(&gpu.open()?, model)?;
+        let mut keep = |samples: &[Sample]| results.as_mut().map_or(Ok(()), |results| results.add(samples));
+        keep(std::slice::from_ref(sim.metrics()))?;
+        let setup = started.elapsed();
+        if let Err(error) = run_to_end(&mut sim, keep) {
+            if let Some(Ok(path)) = results.map(Results::keep_partial) {
+                say(&format!("note: the metrics up to the failure are in {}", path.display()));
+            }
+            return Err(error);
+        }
+        let summary = Summary::new(&mut sim, setup, started.elapsed() - setup)?;
+        results.map_or(Ok(()), |results| results.finish(&mut sim, &summary))?;
+        print(&if self.json { serde_json::json!(summary).to_string() } else { describe(&sim, &summary) })
+    }
+}
+
+fn describe(sim: &Sim, summary: &Summary) -> String {
+    let mut text = format!("{} ticks in {:.2} s", summary.ticks, summary.seconds);
+    for (count, what) in [(summary.agent_steps, "agent-steps"), (summary.cell_updates, "cell updates")] {
+        if count > 0 {
+            text += &format!(", {} {what}/s", abbreviate(count as f64 / summary.seconds));
+        }
+    }
+    text += if summary.stopped { " (ended by `stop`)\n" } else { "\n" };
+    for (metric, value) in sim.model().metrics.iter().zip(&sim.metrics().values) {
+        text += &format!("{} = {}\n", metric.name, if *value == Value::Null { "null".into() } else { value.to_string() });
+    }
+    text + "hash " + &summary.hash
+}

@@ -1,0 +1,162 @@
+//! Kernels that visit every agent of a kind: loading an agent's record, and storing what changed.
+
+use super::builder::{Builder, counter, emit};
+use super::control::Counter;
+use super::store::{Column, Store, snake};
+use super::{Compiler, Over, Pass};
+use crate::model::{KindId, Model, Ty};
+
+/// Which agents a kernel visits and, when the world is cut into bands, in which band.
+#[derive(Clone, Copy)]
+pub struct Visit {
+    /// Only those born last.
+    pub only_fresh: bool,
+    /// The column that holds the cell to work at. With none, an agent is visited in every band.
+    pub at: Option<Column>,
+    /// Sums keep long strips even on hardware, to add to their totals less often.
+    pub sums: bool,
+}
+
+impl Visit {
+    pub const ALL: Self = Self { only_fresh: false, at: Some(Column::Position), sums: false };
+    pub const EVERYWHERE: Self = Self { at: None, ..Self::ALL };
+}
+
+pub const SUMMING_STRIP: u32 = 64;
+
+pub fn wgsl_type(ty: Ty) -> &'static str {
+    match ty {
+        Ty::Bool => "bool",
+        Ty::Float => "f32",
+        Ty::Int | Ty::Enum(_) | Ty::Color => "i32",
+    }
+}
+
+pub fn from_word(word: &str, ty: Ty) -> String {
+    match ty {
+        Ty::Bool => format!("({word} != 0u)"),
+        _ => format!("bitcast<{}>({word})", wgsl_type(ty)),
+    }
+}
+
+pub fn to_word(value: &str, ty: Ty) -> String {
+    match ty {
+        Ty::Bool => format!("u32({value})"),
+        _ => format!("bitcast<u32>({value})"),
+    }
+}
+
+/// Serial numbers are stored only where births make ids sparse.
+pub fn has_births(model: &Model) -> bool {
+    model.pooled_kinds().any(|kind| model.is_spawned(kind))
+}
+
+/// The columns that last from tick to tick.
+pub fn lasting_columns(model: &Model, kind: KindId) -> Vec<Column> {
+    let mut columns = vec![Column::Position, Column::State, Column::Id];
+    columns.extend(model.is_spawned(kind).then_some(Column::IdHigh));
+    columns.extend(has_births(model).then_some(Column::Serial));
+    columns.extend((0..model.kinds[kind].vars.len()).map(Column::Var));
+    columns
+}
+
+impl<'m> Compiler<'m> {
+    pub fn agent_kernel<'c>(&'c mut self, kind: KindId, job: &str) -> Builder<'c, 'm> {
+        let model = self.model;
+        let mut b = self.kernel(format!("{}: {job}", model.kinds[kind].name));
+        b.me = Some(kind);
+        for column in lasting_columns(model, kind).into_iter().chain([Column::Goal, Column::Amount, Column::Mark]) {
+            b.own(column);
+        }
+        let serial = match has_births(model) {
+            true => "get_own_serial(slot)".into(),
+            false => format!("get_control({}) + id.x", counter(kind, Counter::FirstSerial)),
+        };
+        b.define(&format!("fn serial() -> u32 {{ return {serial}; }}"));
+        let high = if model.is_spawned(kind) { "get_own_id_high(slot)" } else { "0u" };
+        emit!(b, "here = unpack_cell(get_own_position(slot));");
+        emit!(b, "id = vec2(get_own_id(slot), {high});");
+        emit!(b, "take_dice({}u, id);", kind + 1);
+        emit!(b, "load_columns();");
+        b.function("load_agent()");
+        b
+    }
+}
+
+impl Builder<'_, '_> {
+    pub fn kind(&self) -> KindId {
+        self.me.expect("the checker allows this only where there is an agent")
+    }
+
+    pub fn own(&mut self, column: Column) -> String {
+        self.store(Store::Own(self.kind(), column))
+    }
+
+    fn column_type(&self, column: Column) -> Ty {
+        let kind = &self.model.kinds[self.kind()];
+        match column {
+            Column::Var(var) => kind.vars[var].ty,
+            Column::Local(local) => kind.flow.locals[local],
+            _ => Ty::Float,
+        }
+    }
+
+    /// The private variable that holds one of the agent's variables, locals or deposits.
+    pub fn private(&mut self, column: Column) -> String {
+        let name = snake(&column);
+        if self.touched.insert(column) {
+            self.define(&format!("var<private> {name}: {};", wgsl_type(self.column_type(column))));
+        }
+        name
+    }
+
+    pub fn assign(&mut self, column: Column, value: &str) {
+        let name = self.private(column);
+        self.written.insert(column);
+        emit!(self, "{name} = {value};");
+    }
+
+    /// Stores the written columns that pass `keep`.
+    pub fn store_columns(&mut self, keep: impl Fn(Column) -> bool) {
+        for column in self.written.clone().into_iter().filter(|column| keep(*column)) {
+            let (store, word) = (self.own(column), to_word(&snake(&column), self.column_type(column)));
+            emit!(self, "set_{store}(slot, {word});");
+        }
+    }
+
+    /// Opens the usual kernel: one that skips the dead and has the agent loaded.
+    pub fn load_living(&mut self) {
+        emit!(self, "load_state();");
+        emit!(self, "if life == DEAD {{ return; }}");
+        emit!(self, "load_agent();");
+    }
+
+    /// Ends a kernel whose lines so far handle the agent in `slot`. `saved` are the locals that earlier passes stored.
+    pub fn over_agents(mut self, visit: Visit, saved: &[usize]) -> Pass {
+        let kind = self.kind();
+        self.function("each()");
+        for column in self.touched.clone() {
+            let (name, ty) = (snake(&column), self.column_type(column));
+            let value = match column {
+                Column::Local(local) if !saved.contains(&local) => format!("{}()", wgsl_type(ty)),
+                Column::Deposit(_) => "0.0".into(),
+                _ => from_word(&format!("get_{}(slot)", self.own(column)), ty),
+            };
+            emit!(self, "{name} = {value};");
+        }
+        let prologue = std::mem::take(&mut self.prologue);
+        prologue.lines().for_each(|line| self.line(line.trim()));
+        self.function("load_columns()");
+        let first = if visit.only_fresh { format!("get_control({})", counter(kind, Counter::Fresh)) } else { "0u".into() };
+        let belongs = match visit.at {
+            Some(Column::Mark) => "in_band(unpack_cell(get_own_mark(other) - 1u).y)".into(),
+            Some(column) => format!("in_band(unpack_cell(get_{}(other)).y)", self.own(column)),
+            None => "true".into(),
+        };
+        self.define(&format!("fn first_slot() -> u32 {{ return {first}; }}"));
+        self.define(&format!("fn end_slot() -> u32 {{ return get_control({}); }}", counter(kind, Counter::Used)));
+        self.define(&format!("fn belongs_here(other: u32) -> bool {{ return {belongs}; }}"));
+        let strip = if visit.sums { SUMMING_STRIP } else { self.compiler.shape.strip };
+        self.finish(Over::Agents(kind), strip, "over_agents(group.y * groups.x + group.x, lane);")
+    }
+}

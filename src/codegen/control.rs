@@ -1,0 +1,130 @@
+//! The control buffer: the few words through which kernels and the CPU talk. Also the codes they share.
+
+use crate::model::{FieldId, KindId, Model};
+
+pub const HALT: u32 = 0;
+pub const HALT_TICK: u32 = 1;
+pub const HALT_STEP: u32 = 2;
+pub const HALT_DETAIL: u32 = 3;
+/// Two words: agents with behaviour, summed over ticks.
+pub const AGENT_STEPS: u32 = 4;
+/// Two words.
+pub const HASH: u32 = 6;
+/// Serial numbers given out since the last renumbering.
+pub const SERIALS: u32 = 8;
+/// While placing a kind: the floor cells that pass its `where`, the free ones among them, and how many to place.
+pub const MATCHING: u32 = 9;
+pub const FREE: u32 = 10;
+pub const PLACING: u32 = 11;
+const HEADER: u32 = 12;
+
+/// Why the passes halted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Halt {
+    /// A pool is full.
+    Grow = 1,
+    /// The sources or obstacles of a distance field changed.
+    Search,
+    Stop,
+    Fault,
+}
+
+impl Halt {
+    pub const ALL: [Self; 4] = [Self::Grow, Self::Search, Self::Stop, Self::Fault];
+}
+
+/// A kind's counters.
+#[derive(Clone, Copy)]
+pub enum Counter {
+    Alive,
+    /// Slots in use, including those of the dead.
+    Used,
+    /// The first slot of the newest agents.
+    Fresh,
+    /// Births granted in this round.
+    Wanted,
+    /// Births given a slot in this round.
+    Borne,
+    /// Added to an id to make a serial number, in a world without births.
+    FirstSerial,
+    NextId,
+    NextIdHigh,
+}
+const COUNTERS: u32 = Counter::NextIdHigh as u32 + 1;
+
+/// A changed flag, then three list lengths.
+const SEARCH_WORDS: u32 = 4;
+/// See `sum.wgsl`.
+const TOTAL_WORDS: u32 = 25;
+/// A metric's low word, high word, and whether it is null.
+pub const METRIC_WORDS: u32 = 3;
+/// The most sampled ticks in one submission.
+pub const SAMPLE_ROWS: u32 = 256;
+
+/// Cell codes. See `grid.wgsl`.
+pub const WALL: u32 = u32::MAX;
+pub const MOBILE: u32 = 0xffff_0000;
+pub const FIXED: u32 = 0xffff_8000;
+
+pub fn cell_code(model: &Model, kind: KindId) -> u32 {
+    kind as u32 + if model.kinds[kind].is_fixed() { FIXED } else { MOBILE }
+}
+
+/// The life in an agent's state word. See `agent.wgsl`.
+pub const LIFE_SHIFT: u32 = 27;
+pub const DEAD: u32 = 0;
+pub const ALIVE: u32 = 1;
+pub const DYING: u32 = 2;
+
+/// Where things are in the control buffer, in words.
+#[derive(Clone, Debug)]
+pub struct Control {
+    searches: u32,
+    world_vars: u32,
+    aggregates: u32,
+    samples: u32,
+    row: u32,
+}
+
+impl Control {
+    pub fn new(model: &Model) -> Self {
+        let searches = HEADER + COUNTERS * model.kinds.len() as u32;
+        let world_vars = searches + SEARCH_WORDS * model.fields.len() as u32;
+        let aggregates = world_vars + TOTAL_WORDS * model.world_vars.len() as u32;
+        let samples = aggregates + TOTAL_WORDS * model.aggregates.len() as u32;
+        Self { searches, world_vars, aggregates, samples, row: METRIC_WORDS * model.metrics.len() as u32 }
+    }
+
+    pub fn counter(kind: KindId, counter: Counter) -> u32 {
+        HEADER + COUNTERS * kind as u32 + counter as u32
+    }
+
+    pub fn changed(&self, field: FieldId) -> u32 {
+        self.searches + SEARCH_WORDS * field as u32
+    }
+
+    pub fn search(&self, field: FieldId) -> u32 {
+        self.changed(field) + 1
+    }
+
+    /// The total of this round's `+=`.
+    pub fn world_change(&self, var: usize) -> u32 {
+        self.world_vars + TOTAL_WORDS * var as u32
+    }
+
+    pub fn world_value(&self, var: usize) -> u32 {
+        self.world_change(var) + 1
+    }
+
+    pub fn aggregate(&self, aggregate: usize) -> u32 {
+        self.aggregates + TOTAL_WORDS * aggregate as u32
+    }
+
+    pub fn sample(&self, row: u32) -> u32 {
+        self.samples + self.row * row
+    }
+
+    pub fn words(&self) -> u32 {
+        self.sample(SAMPLE_ROWS)
+    }
+}

@@ -1,0 +1,217 @@
+//! Fields: their starting values, layers' updates, the masks of sources and obstacles, and distance searches.
+
+use super::builder::{Builder, emit};
+use super::expr::View;
+use super::index::Schedule;
+use super::library::DISTANCE;
+use super::nearby::is_impersonal;
+use super::store::{Array, Column, Plane};
+use super::{Compiler, Over, Pass, Search};
+use crate::model::{Field, FieldId, Grid, Model, Physics, Resource, Start, Stmt};
+use std::collections::BTreeMap;
+
+/// In an uploaded field, a cell that the map or file leaves to `init`.
+pub const UNSET: u32 = u32::MAX;
+/// The side of a distance search's tiles. See `distance.wgsl`.
+const TILE: u32 = 8;
+
+/// A word before the world's left edge, and enough after its right for any stencil strip.
+pub fn mask_words(grid: &Grid) -> u32 {
+    grid.width.div_ceil(32) + 4
+}
+
+pub fn search_tiles(grid: &Grid) -> u64 {
+    u64::from(grid.width.div_ceil(TILE)) * u64::from(grid.height.div_ceil(TILE))
+}
+
+/// Whether the CPU supplies some of a field's starting values.
+pub fn is_uploaded(model: &Model, field: FieldId) -> bool {
+    let on_map = model.terrain.symbols.iter().flat_map(|symbol| &symbol.fields).any(|(given, _)| *given == field);
+    on_map || matches!(model.fields[field].start, Start::Values(_))
+}
+
+/// Whether a field's masks or held values can change after tick 0.
+fn needs_stamping_each_tick(model: &Model, id: FieldId) -> bool {
+    let field = &model.fields[id];
+    let selection_changes = |selector: usize| {
+        let selector = &model.selectors[selector];
+        let kind = &model.kinds[selector.kind];
+        !kind.is_fixed() || model.has_turnover(selector.kind) || selector.condition.is_some() && (kind.acts() || !is_impersonal(selector))
+    };
+    let is_obstacle = |kind: &usize| model.kinds[*kind].solid && model.kinds[*kind].is_fixed();
+    let surroundings_change = match field.physics {
+        Physics::Scent { .. } | Physics::Distance => (0..model.kinds.len()).filter(is_obstacle).any(|kind| model.has_turnover(kind)),
+        _ => {
+            let deposits = |stmt: &Stmt| matches!(stmt, Stmt::Deposit(into, _) if *into == id);
+            let is_taken = model.claims().any(|claim| claim.resource() == Some(Resource::Layer(id)));
+            !field.sources.is_empty() && (is_taken || model.kinds.iter().any(|kind| kind.flow.any(deposits)))
+        }
+    };
+    surroundings_change || field.selectors().any(selection_changes)
+}
+
+impl Compiler<'_> {
+    pub fn advance_fields(&mut self, schedule: &mut Schedule) {
+        let model = self.model;
+        let ids = || model.field_order.iter().copied();
+        // Whatever reads a field comes before the stencils, which use the old copy as scratch space.
+        let mut readers: Vec<Pass> = ids().filter_map(|id| self.update_layer(id)).collect();
+        let stamped: Vec<FieldId> = ids().filter(|id| needs_stamping_each_tick(model, *id)).collect();
+        readers.extend(stamped.iter().filter_map(|id| self.stamp(*id)));
+        self.add(schedule, readers.into_iter().map(|pass| Pass { reads_old: true, ..pass }));
+        for id in stamped.into_iter().filter(|id| matches!(model.fields[*id].physics, Physics::Distance)) {
+            let mut b = self.kernel(format!("{}: search if changed", model.fields[id].name));
+            emit!(b, "if get_control({}u) != 0u {{ halt(SEARCH, {id}u); }}", b.compiler.control.changed(id));
+            let pass = b.over_items(Over::Items(1));
+            self.add(schedule, [pass]);
+        }
+        for id in ids() {
+            let passes = self.stencil(id);
+            self.add(schedule, passes);
+        }
+    }
+
+    fn update_layer(&mut self, id: FieldId) -> Option<Pass> {
+        let Field { name, physics: Physics::Layer { update: Some(update) }, .. } = &self.model.fields[id] else { return None };
+        let mut b = self.kernel(format!("{name}: update"));
+        emit!(b, "if !{} {{ return; }}", b.is_floor("here"));
+        let value = b.kept_value(update, &View::cell());
+        emit!(b, "set_{}(here, bitcast<u32>({value}));", b.plane(Plane::Next(id)));
+        Some(b.over_cells())
+    }
+
+    /// Sets a field to its `init`, or to what the CPU has uploaded. None if it starts at zero.
+    pub fn start_field(&mut self, id: FieldId) -> Option<Pass> {
+        let field = &self.model.fields[id];
+        let is_uploaded = is_uploaded(self.model, id);
+        if matches!(field.start, Start::Zero) && !is_uploaded {
+            return None;
+        }
+        let is_scent = matches!(field.physics, Physics::Scent { .. });
+        let mut b = self.kernel(format!("{}: init", field.name));
+        let plane = b.plane(Plane::Field(id));
+        emit!(b, "let given = {};", if is_uploaded { format!("get_{plane}(here)") } else { format!("{UNSET:#x}u") });
+        emit!(b, "var value = select(float_of(given), 0.0, given == {UNSET:#x}u);");
+        emit!(b, "let is_floor = {};", b.is_floor("here"));
+        if let Start::Expr(init) = &field.start {
+            emit!(b, "if is_floor && given == {UNSET:#x}u {{");
+            emit!(b, "value = {};", b.kept_value(init, &View::cell()));
+            if !matches!(field.physics, Physics::Layer { .. }) {
+                b.expect("is_finite(value)", init.span, "a field that spreads cannot start at infinity");
+            }
+            if is_scent {
+                b.expect("value >= 0.0", init.span, "a scent cannot be negative");
+            }
+            b.line("}");
+        }
+        emit!(b, "set_{plane}(here, select(0u, {}(value), is_floor));", if is_scent { "scent_from" } else { "bitcast<u32>" });
+        Some(b.over_cells())
+    }
+
+    /// Writes a field's masks, and puts each held cell at its value. None for a field that has neither.
+    pub fn stamp(&mut self, id: FieldId) -> Option<Pass> {
+        let (model, field) = (self.model, &self.model.fields[id]);
+        let (has_held, has_closed) = masks(model, field);
+        if !has_held && !has_closed {
+            return None;
+        }
+        let mut b = self.kernel(format!("{}: sources and obstacles", field.name));
+        emit!(b, "var held = 0u; var closed = 0u;");
+        emit!(b, "for (var bit = 0u; bit < 32u; bit++) {{");
+        emit!(b, "let spot = mask_cell(column, bit);");
+        emit!(b, "here = vec2(extend(spot.x, SIZE.x), spot.y);");
+        emit!(b, "take_dice(0u, vec2(pack_cell(here), 0u));");
+        b.stamp_cell(id);
+        b.line("}");
+        b.repeat_turns(33);
+        for (mask, plane, _) in [("held", Plane::Held(id), has_held), ("closed", Plane::Closed(id), has_closed)].into_iter().filter(|mask| mask.2) {
+            let plane = b.plane(plane);
+            if matches!(field.physics, Physics::Distance) {
+                emit!(b, "if get_{plane}(column) != {mask} {{ set_control({}u, 1u); }}", b.compiler.control.changed(id));
+            }
+            emit!(b, "set_{plane}(column, {mask});");
+        }
+        Some(b.over_columns(mask_words(&model.grid), 4))
+    }
+
+    pub fn searches(&mut self) -> BTreeMap<FieldId, Search> {
+        let model = self.model;
+        let is_distance = |id: &FieldId| matches!(model.fields[*id].physics, Physics::Distance);
+        let search = |id: FieldId| {
+            let mut b = self.search_kernel(id, "restart");
+            emit!(b, "restart{id}(here);");
+            b.turns = 10;
+            let restart = b.over_cells();
+            // Few tiles are awake at once, but a driver's loop limit must hold even if all are.
+            let least = if self.shape.strip > 1 { 64 } else { 4096 };
+            let workers = search_tiles(&model.grid).div_ceil(256).max(least) as u32;
+            let mut b = self.search_kernel(id, "relax");
+            emit!(b, "relax{id}(item, {workers}u);");
+            b.turns = super::builder::MOST_TURNS;
+            (id, Search { restart, relax: b.over_items(Over::Items(workers)) })
+        };
+        (0..model.fields.len()).filter(is_distance).map(search).collect()
+    }
+}
+
+impl<'m> Compiler<'m> {
+    fn search_kernel<'c>(&'c mut self, id: FieldId, job: &str) -> Builder<'c, 'm> {
+        let (field, lists) = (&self.model.fields[id], self.control.search(id));
+        let mut b = self.kernel(format!("{}: {job}", field.name));
+        for plane in [Plane::Field(id), Plane::Held(id), Plane::Closed(id)] {
+            b.plane(plane);
+        }
+        for column in [Column::Stamp, Column::Even, Column::Odd] {
+            b.column(Array::Tiles(id), column);
+        }
+        let site = b.fault(field.span, "a walk in this field is longer than the limit of 10 million cells");
+        b.define(&format!("const SEARCH{id}: u32 = {lists}u;\nconst TOO_FAR: u32 = {site};"));
+        b.define(&DISTANCE.replace('$', &id.to_string()));
+        b.reach = TILE + 1;
+        b
+    }
+}
+
+/// Whether a field has a mask of held cells, and one of closed cells.
+pub fn masks(model: &Model, field: &Field) -> (bool, bool) {
+    match field.physics {
+        Physics::Scent { .. } => (true, false),
+        Physics::Diffusion { .. } => (!field.sources.is_empty(), model.terrain.has_walls()),
+        Physics::Distance => (true, true),
+        Physics::Layer { .. } => (false, false),
+    }
+}
+
+impl Builder<'_, '_> {
+    fn stamp_cell(&mut self, id: FieldId) {
+        let field = &self.model.fields[id];
+        let view = View { offset: Some(("vec2(0)".into(), "0u".into())), ..View::cell() };
+        emit!(self, "var is_source = false; var strength = 0.0;");
+        for source in &field.sources {
+            let count = self.count_here(source.selector, &view, field.span);
+            let value = source.strength.map_or("0.0".into(), |dial| self.setting(dial));
+            emit!(self, "if {count} > 0 && (!is_source || {value} > strength) {{ is_source = true; strength = {value}; }}");
+        }
+        let plane = self.plane(Plane::Field(id));
+        match &field.physics {
+            Physics::Scent { blocked_by, .. } => {
+                emit!(self, "let is_inside = WRAP || is_stored(spot);");
+                emit!(self, "var is_held = is_source || !is_inside || is_obstacle(stored_cell(here));");
+                for selector in blocked_by {
+                    emit!(self, "is_held |= {} > 0;", self.count_here(*selector, &view, field.span));
+                }
+                emit!(self, "held |= u32(is_held) << bit;");
+                emit!(self, "if is_held && is_stored(spot) {{ set_{plane}(here, scent_from(strength)); }}");
+            }
+            Physics::Distance => {
+                emit!(self, "held |= u32(is_source) << bit;");
+                emit!(self, "closed |= u32(is_obstacle(stored_cell(here))) << bit;");
+            }
+            _ => {
+                emit!(self, "held |= u32(is_source) << bit;");
+                emit!(self, "closed |= u32(!{}) << bit;", self.is_floor("here"));
+                emit!(self, "if is_source && is_stored(spot) {{ set_{plane}(here, bitcast<u32>(strength)); }}");
+            }
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! Compiles a [`Model`] to WGSL kernels and to the lists of passes that run them.
+//!
+//! Kernels name what they touch (see [`store`]) but not where it lies, so nothing here depends on
+//! an adapter's limits or on how far the pools have grown.
+
+mod agent;
+mod births;
+mod builder;
+mod choose;
+mod contest;
+pub mod control;
+mod draw;
+mod expr;
+mod fields;
+mod index;
+mod inspect;
+mod library;
+mod metrics;
+mod nearby;
+mod removal;
+mod rounds;
+mod script;
+mod setup;
+mod stencil;
+pub mod store;
+mod tally;
+mod tidy;
+
+pub use draw::{PIXEL_WORDS, Picture};
+pub use fields::{UNSET, mask_words, search_tiles};
+pub use setup::Stage;
+pub use tally::SCAN_BLOCK;
+pub use tidy::patches;
+
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, Result};
+use crate::model::{FieldId, KindId, Model};
+use control::Control;
+use library::Library;
+use std::collections::{BTreeMap, BTreeSet};
+use store::{Access, Array, Store};
+
+/// How to cut work into invocations. It changes speed, and never results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    /// Invocations in a workgroup.
+    pub lanes: u32,
+    /// Agents or cells that one invocation visits.
+    pub strip: u32,
+    /// The columns and rows that one invocation of a stencil covers.
+    pub stencil_columns: u32,
+    pub stencil_rows: u32,
+    /// The most sweeps in one pass, for diffusion and for scent. At least 2.
+    pub diffusion_sweeps: u32,
+    pub scent_sweeps: u32,
+}
+
+impl Shape {
+    /// Loads and invocations are dear on a software adapter, and arithmetic is cheap.
+    pub const SOFTWARE: Self =
+        Self { lanes: 16, strip: 32, stencil_columns: 32, stencil_rows: 128, diffusion_sweeps: 8, scent_sweeps: 4 };
+    /// Many light invocations, with a stencil's rows held in registers.
+    pub const HARDWARE: Self =
+        Self { lanes: 128, strip: 1, stencil_columns: 4, stencil_rows: 32, diffusion_sweeps: 4, scent_sweeps: 3 };
+}
+
+pub struct Program {
+    pub kernels: Vec<Kernel>,
+    pub control: Control,
+    /// What each fault number, less 1, stands for.
+    pub faults: Vec<Diagnostic>,
+    pub setup: Vec<Stage>,
+    pub tick: Vec<Pass>,
+    /// Takes the metrics and tests `stop`.
+    pub sample: Vec<Pass>,
+    /// Drops the dead and sorts agents by place. It never changes results, so it can run after any tick.
+    pub tidy: Vec<Pass>,
+    /// Makes serial numbers dense again. That changes who wins contests, so it runs on fixed ticks.
+    pub renumber: Vec<Pass>,
+    pub hash: Vec<Pass>,
+    pub draw: Vec<Pass>,
+    /// For each field, a pass that writes rows of f32 to the output.
+    pub export: Vec<Pass>,
+    pub searches: BTreeMap<FieldId, Search>,
+}
+
+/// The passes that bring a distance field up to date: `restart` once, then `relax` until nothing changes.
+pub struct Search {
+    pub restart: Pass,
+    pub relax: Pass,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Pass {
+    pub kernel: usize,
+    /// Fields that advance have two copies, which trade places every tick. This pass reads the older.
+    pub reads_old: bool,
+    pub is_last_sweep: bool,
+}
+
+pub struct Kernel {
+    pub name: String,
+    /// Lacks its bindings and accessors, which `layout` adds.
+    pub wgsl: String,
+    pub uses: BTreeMap<Store, BTreeSet<Access>>,
+    pub over: Over,
+    /// Agents, items or columns that one workgroup covers.
+    pub group_size: u32,
+    /// The farthest that it looks from the row it works on.
+    pub reach: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Over {
+    Agents(KindId),
+    /// Every row of the world, `rows` to a workgroup.
+    Rows { columns: u32, rows: u32 },
+    Items(u32),
+    /// A prefix sum over an array.
+    Blocks(Array),
+    /// As many items as the caller says.
+    Pixels,
+}
+
+pub fn compile(model: &Model, shape: Shape) -> Result<Program> {
+    let mut compiler = Compiler::new(model, shape);
+    let program = compiler.program();
+    if compiler.errors.is_empty() { Ok(program) } else { Err(Error::World(model.sources.errors(&compiler.errors))) }
+}
+
+/// A pass, or one that can only be written when every other kernel has said what it reads.
+#[derive(Clone, Copy)]
+enum Step {
+    Run(Pass),
+    /// Takes a kind's agents out of its per-cell counts and lists.
+    Retract(KindId),
+    Publish(KindId),
+}
+
+struct Compiler<'m> {
+    model: &'m Model,
+    shape: Shape,
+    control: Control,
+    /// The world's constants.
+    constants: Library,
+    kernels: Vec<Kernel>,
+    faults: Vec<Diagnostic>,
+    errors: Vec<Diagnostic>,
+}
+
+impl<'m> Compiler<'m> {
+    fn new(model: &'m Model, shape: Shape) -> Self {
+        let (control, constants) = (Control::new(model), builder::constants(model));
+        Self { model, shape, control, constants, kernels: Vec::new(), faults: Vec::new(), errors: Vec::new() }
+    }
+
+    fn program(&mut self) -> Program {
+        let mut tick = self.schedule();
+        self.advance_fields(&mut tick);
+        self.rounds(&mut tick);
+        let lists = [tick.steps, self.sample(), self.tidy(), self.renumber(), self.hash(), self.draw()];
+        let setup = self.setup();
+        let indexes = self.indexes();
+        let [tick, sample, tidy, renumber, hash, draw] = lists.map(|steps| indexes.resolve(steps));
+        Program {
+            setup: setup.into_iter().map(|stage| stage.map(|steps| indexes.resolve(steps))).collect(),
+            export: (0..self.model.fields.len()).map(|field| self.export(field)).collect(),
+            searches: self.searches(),
+            kernels: std::mem::take(&mut self.kernels),
+            faults: std::mem::take(&mut self.faults),
+            control: self.control.clone(),
+            tick,
+            sample,
+            tidy,
+            renumber,
+            hash,
+            draw,
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! Making tick 0: fields' starting values, placing agents, and their `init` scripts.
+
+use super::agent::Visit;
+use super::births::Newborn;
+use super::builder::{Builder, counter, emit};
+use super::control::{Counter, cell_code};
+use super::expr::{View, literal};
+use super::fields::is_uploaded;
+use super::index::Schedule;
+use super::store::Tally;
+use super::{Compiler, Over, Pass, Step};
+use crate::model::{Amount, Expr, FieldId, KindId, Op, Physics, Placement, Slot, Ty};
+
+/// One thing for the CPU to do while setting up. Walls, tiles and listed positions are uploaded first.
+pub enum Stage<Passes = Vec<Pass>> {
+    Run(Passes),
+    /// Upload the values that a field's file and the map give it.
+    Upload(FieldId),
+    /// Bring a distance field up to date, if it has changed.
+    Search(FieldId),
+    /// Read how many cells are open to a kind, and make room for as many as are to be placed.
+    Count(KindId),
+    /// Point every kind's `Fresh` at its first agent.
+    Wake,
+}
+
+impl<Passes> Stage<Passes> {
+    pub(super) fn map<T>(self, convert: impl FnOnce(Passes) -> T) -> Stage<T> {
+        match self {
+            Self::Run(passes) => Stage::Run(convert(passes)),
+            Self::Upload(field) => Stage::Upload(field),
+            Self::Search(field) => Stage::Search(field),
+            Self::Count(kind) => Stage::Count(kind),
+            Self::Wake => Stage::Wake,
+        }
+    }
+}
+
+struct Setup {
+    stages: Vec<Stage<Vec<Step>>>,
+    schedule: Schedule,
+}
+
+impl Setup {
+    fn then(&mut self, stage: Stage<Vec<Step>>) {
+        self.stages.extend([Stage::Run(std::mem::take(&mut self.schedule.steps)), stage]);
+    }
+}
+
+impl Compiler<'_> {
+    pub(super) fn setup(&mut self) -> Vec<Stage<Vec<Step>>> {
+        let model = self.model;
+        let mut setup = Setup { stages: Vec::new(), schedule: Schedule { steps: Vec::new(), stale: model.pooled_kinds().collect() } };
+        for kind in model.pooled_kinds().filter(|kind| model.listed_count(*kind) > 0) {
+            let pass = self.enlist(kind);
+            self.add(&mut setup.schedule, [pass]);
+        }
+        for kind in 0..model.kinds.len() {
+            let Some(Placement::Random { amount, condition, .. }) = &model.kinds[kind].placement else { continue };
+            let reads_field = |op: &Op| matches!(op, Op::Field(_) | Op::LogScent(..));
+            if condition.as_ref().is_some_and(|condition| model.mentions(condition, &reads_field)) {
+                self.start_fields(&mut setup);
+            }
+            let name = format!("{}: find cells", model.kinds[kind].name);
+            let passes = self.open_cells(&name, |b| b.is_open_to(kind, condition.as_ref()));
+            self.add(&mut setup.schedule, passes);
+            setup.then(Stage::Count(kind));
+            let pass = self.place(kind, *amount);
+            self.add(&mut setup.schedule, [pass]);
+            setup.schedule.stale.insert(kind);
+        }
+        self.start_fields(&mut setup);
+        setup.then(Stage::Wake);
+        self.first_breaths(model.pooled_kinds(), &mut setup.schedule);
+        model.field_order.iter().for_each(|field| self.apply_sources(*field, &mut setup));
+        for kind in model.pooled_kinds() {
+            let steps = if model.changes(kind) { self.sort(kind) } else { vec![Step::Retract(kind), Step::Publish(kind)] };
+            setup.schedule.steps.extend(steps);
+        }
+        setup.stages.push(Stage::Run(setup.schedule.steps));
+        setup.stages
+    }
+
+    /// Gives fields their starting values, as far as the agents placed so far decide them.
+    fn start_fields(&mut self, setup: &mut Setup) {
+        for &field in &self.model.field_order {
+            if is_uploaded(self.model, field) {
+                setup.then(Stage::Upload(field));
+            }
+            let pass = self.start_field(field);
+            self.add(&mut setup.schedule, pass);
+            if matches!(self.model.fields[field].physics, Physics::Distance) {
+                self.apply_sources(field, setup);
+            }
+        }
+    }
+
+    fn apply_sources(&mut self, field: FieldId, setup: &mut Setup) {
+        let pass = self.stamp(field);
+        self.add(&mut setup.schedule, pass);
+        if matches!(self.model.fields[field].physics, Physics::Distance) {
+            setup.then(Stage::Search(field));
+        }
+    }
+
+    /// Completes the records of agents from the map and `positions`. The CPU gave each its cell and map symbol.
+    fn enlist(&mut self, kind: KindId) -> Pass {
+        let model = self.model;
+        let mut b = self.agent_kernel(kind, "place from the map");
+        emit!(b, "here = unpack_cell(get_own_position(slot));");
+        emit!(b, "let symbol = get_own_goal(slot);");
+        let mut agent = b.settler(kind, "slot");
+        for (index, symbol) in model.terrain.symbols.iter().enumerate().filter(|(_, symbol)| symbol.kind == Some(kind)) {
+            let mut choose = |otherwise: &str, word: String| b.bind(format!("select({otherwise}, {word}, symbol == {index}u)"));
+            agent.origin = agent.origin.map(|origin| choose(&origin, format!("{}u", symbol.origin)));
+            for (slot, value) in &symbol.slots {
+                let word = match slot {
+                    Slot::Var(var) => choose(&agent.vars[*var], format!("{:#x}u", value.bits())),
+                    _ => choose(&agent.heading, format!("heading_from({})", literal(*value, Ty::Float))),
+                };
+                agent.set(*slot, word);
+            }
+        }
+        b.write_newborn(&agent);
+        b.occupy(kind);
+        b.over_agents(Visit::ALL, &[])
+    }
+
+    /// Agent n takes the nth cell of a random order of the open ones. Those that share cells draw one each.
+    fn place(&mut self, kind: KindId, amount: Amount) -> Pass {
+        let (model, declared) = (self.model, &self.model.kinds[kind]);
+        let mut b = if declared.is_tile { self.kernel(format!("{}: place", declared.name)) } else { self.agent_kernel(kind, "place") };
+        if declared.is_tile {
+            emit!(b, "if item >= get_control(PLACING) {{ return; }}");
+        } else {
+            emit!(b, "let item = slot - get_control({});", counter(kind, Counter::Fresh));
+        }
+        let agent = (!declared.is_tile).then(|| b.settler(kind, "slot"));
+        b.choose_open_cell(kind, amount, &format!("SITE_PLACE + {kind}u"));
+        b.occupy(kind);
+        match agent {
+            Some(agent) => {
+                b.write_newborn(&agent);
+                b.over_agents(Visit { only_fresh: true, ..Visit::EVERYWHERE }, &[])
+            }
+            None => b.over_items(Over::Items(amount.of(model.floor_cells()).min(u32::MAX.into()) as u32)),
+        }
+    }
+}
+
+impl Builder<'_, '_> {
+    /// An agent placed before the first tick, whose id is its slot.
+    fn settler(&mut self, kind: KindId, slot: &str) -> Newborn {
+        self.define("const ROUND: u32 = 0u;");
+        emit!(self, "id = vec2({slot}, 0u);");
+        emit!(self, "take_dice({}u, id);", kind + 1);
+        // The CPU gives each batch of agents the next run of serial numbers.
+        let serial = format!("get_control({}) + {slot}", counter(kind, Counter::FirstSerial));
+        Newborn::new(self.model, kind, slot, "pack_cell(here)", "id", &serial)
+    }
+
+    /// Sets `here` for the agent numbered `item`.
+    pub fn choose_open_cell(&mut self, kind: KindId, amount: Amount, site: &str) {
+        self.tally(Tally::Open);
+        match amount {
+            Amount::Count(_) if !self.model.kinds[kind].solid => emit!(self, "here = open_cell(below(draw({site}, 0u), open_total()));"),
+            _ => emit!(self, "here = open_cell(permute(item, open_total(), shared_draw({site})));"),
+        }
+    }
+
+    pub fn occupy(&mut self, kind: KindId) {
+        if self.model.kinds[kind].solid {
+            emit!(self, "if in_band(here.y) {{ set_cells(here, {:#x}u); }}", cell_code(self.model, kind));
+        }
+    }
+
+    /// Whether `kind` may be placed at `here`. Also counts the cells for the CPU.
+    pub fn is_open_to(&mut self, kind: KindId, condition: Option<&Expr>) -> String {
+        self.define("var<private> tallied: vec2<u32>;");
+        self.epilogue += "    add_control(MATCHING, tallied.x);\n    add_control(FREE, tallied.y);\n";
+        emit!(self, "var matches = stored_cell(here) != WALL;");
+        emit!(self, "if matches {{");
+        emit!(self, "matches = {};", self.passes(condition, &View::cell()));
+        self.line("}");
+        let is_full = if self.model.kinds[kind].solid { "is_taken" } else { "is_obstacle" };
+        emit!(self, "let is_open = matches && !{is_full}(stored_cell(here));");
+        emit!(self, "tallied += vec2(u32(matches), u32(is_open));");
+        "is_open".into()
+    }
+}

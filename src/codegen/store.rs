@@ -1,0 +1,172 @@
+//! Names for everything that kernels read and write. Where each lies in memory is left to `layout`.
+
+use crate::model::{DialId, FieldId, KindId, SelectorId};
+
+/// A word for each cell, or a bit for each cell in a mask.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Plane {
+    /// Walls, solids and bids.
+    Cells,
+    Field(FieldId),
+    /// Where a field's next values go.
+    Next(FieldId),
+    /// Mask: cells that keep their value, and a distance's sources.
+    Held(FieldId),
+    /// Mask: cells that the field cannot enter.
+    Closed(FieldId),
+    DepositLow(FieldId),
+    DepositHigh(FieldId),
+    /// How many agents of a selection each cell holds.
+    Census(SelectorId),
+    /// The head of each cell's list of one kind's agents.
+    First(KindId),
+    /// The head of each cell's queue of claims.
+    Queue,
+}
+
+/// A list of records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Array {
+    Agents(KindId),
+    /// Agents as the last round left them, for others to read.
+    Listed(KindId),
+    /// Agents on their way to new slots.
+    Spare(KindId),
+    Queue,
+    /// One of the three levels of a prefix sum.
+    Tally(Tally, u32),
+    /// The work lists of a distance search.
+    Tiles(FieldId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tally {
+    /// A bitmap over serial numbers.
+    Ranks,
+    /// A bitmap of the cells that an agent could be put in.
+    Open,
+    /// Agents in each patch of the world, for sorting.
+    Patches,
+    /// The amounts asked of a world variable, in order of priority.
+    Demand(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Column {
+    Position,
+    State,
+    Id,
+    IdHigh,
+    /// A small number that no other agent of any kind has. Contests are settled by it.
+    Serial,
+    Var(usize),
+    // The rest matter only within a tick.
+    Goal,
+    Amount,
+    Local(usize),
+    /// A value for a child.
+    Gift(usize),
+    Deposit(FieldId),
+    /// The cell in which the agent was last counted, plus 1.
+    Mark,
+    Next,
+    Threat,
+    Strike,
+    Doomed,
+    Priority,
+    What,
+    Input,
+    Kept,
+    Prefix,
+    Stamp,
+    Even,
+    Odd,
+}
+
+/// A word in the uniform buffer, which changes without recompiling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Dial {
+    Setting(DialId),
+    Length(Array),
+    /// Where an array starts in its buffer.
+    Offset(Array),
+    /// Where a kind's nodes start in [`Array::Queue`].
+    QueueStart(KindId),
+    SerialCapacity,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Store {
+    Control,
+    /// A buffer that the caller supplies.
+    Output,
+    Dial(Dial),
+    Plane(Plane),
+    /// A column of the agent being visited, so only its piece of the pool need be bound.
+    Own(KindId, Column),
+    /// A column of any record.
+    Any(Array, Column),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    Get,
+    Set,
+    Swap,
+    Add,
+    Max,
+    Or,
+}
+
+impl Access {
+    pub const ALL: [Self; 6] = [Self::Get, Self::Set, Self::Swap, Self::Add, Self::Max, Self::Or];
+
+    pub fn name(self) -> String {
+        snake(&self)
+    }
+}
+
+impl Tally {
+    pub fn name(self) -> String {
+        match self {
+            Self::Demand(var) => format!("demand{var}_level"),
+            _ => snake(&self),
+        }
+    }
+}
+
+impl Array {
+    fn name(self) -> String {
+        match self {
+            Self::Tally(tally, level) => format!("{}{level}", tally.name()),
+            _ => snake(&self),
+        }
+    }
+}
+
+impl Store {
+    /// What follows `get_` or `set_` in WGSL.
+    pub fn name(self) -> String {
+        match self {
+            Self::Control | Self::Output => snake(&self),
+            Self::Dial(Dial::Length(array)) => format!("length_{}", array.name()),
+            Self::Dial(Dial::Offset(array)) => format!("offset_{}", array.name()),
+            Self::Dial(dial) => snake(&dial),
+            Self::Plane(plane) => snake(&plane),
+            Self::Own(_, column) => format!("own_{}", snake(&column)),
+            Self::Any(array, column) => format!("{}_{}", array.name(), snake(&column)),
+        }
+    }
+}
+
+/// `DepositLow(3)` becomes `deposit_low3`.
+pub fn snake(value: &impl std::fmt::Debug) -> String {
+    let mut name = String::new();
+    for letter in format!("{value:?}").chars().filter(char::is_ascii_alphanumeric) {
+        if letter.is_ascii_uppercase() && !name.is_empty() {
+            name.push('_');
+        }
+        name.push(letter.to_ascii_lowercase());
+    }
+    name
+}

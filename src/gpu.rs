@@ -1,0 +1,189 @@
+//! Finds an adapter, and wraps the few things that are done with a device directly.
+
+use crate::codegen::Shape;
+use crate::error::{Error, Result};
+use crate::layout::{Limits, format_bytes};
+use std::sync::{Arc, Mutex, PoisonError};
+use wgpu::{BufferUsages, DeviceType};
+
+const NO_ADAPTER: &str = if cfg!(target_os = "linux") {
+    "no graphics adapter was found. To run on the CPU, install Mesa's software adapter:\n\
+     \x20 Debian, Ubuntu: sudo apt-get install -y mesa-vulkan-drivers libvulkan1\n\
+     \x20 Fedora:         sudo dnf install -y mesa-vulkan-drivers vulkan-loader\n\
+     \x20 Arch:           sudo pacman -S vulkan-swrast vulkan-icd-loader"
+} else {
+    "no graphics adapter was found. Install or update your GPU's driver"
+};
+
+/// A device, and how simulations should use it. Clones share the device.
+#[derive(Clone)]
+pub struct Gpu {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub info: wgpu::AdapterInfo,
+    /// These three change speed, and never results. The limits may only be lowered.
+    pub limits: Limits,
+    pub shape: Shape,
+    /// The most ticks in one submission.
+    pub batch_limit: u32,
+    /// The first thing that went wrong with the device.
+    failure: Arc<Mutex<Option<String>>>,
+}
+
+/// Every adapter, best first: hardware before software.
+pub fn adapters() -> Vec<wgpu::Adapter> {
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    descriptor.flags = wgpu::InstanceFlags::empty();
+    let instance = wgpu::Instance::new(descriptor.with_env());
+    let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
+        DeviceType::DiscreteGpu => 0,
+        DeviceType::IntegratedGpu => 1,
+        DeviceType::VirtualGpu | DeviceType::Other => 2,
+        DeviceType::Cpu => 3,
+    });
+    adapters
+}
+
+impl Gpu {
+    /// Opens the best adapter, or the best whose name contains `name`.
+    pub fn open(name: Option<&str>) -> Result<Self> {
+        let adapters = adapters();
+        let matches = |adapter: &&wgpu::Adapter| name.is_none_or(|name| adapter.get_info().name.to_lowercase().contains(&name.to_lowercase()));
+        match adapters.iter().find(matches) {
+            Some(adapter) => Self::on(adapter),
+            None if adapters.is_empty() => Err(Error::Gpu(NO_ADAPTER.into())),
+            None => {
+                let names: Vec<String> = adapters.iter().map(|adapter| adapter.get_info().name).collect();
+                Err(Error::Input(format!("no adapter's name contains `{}`; there is {}", name.unwrap_or(""), names.join(", "))))
+            }
+        }
+    }
+
+    fn on(adapter: &wgpu::Adapter) -> Result<Self> {
+        let (info, allowed) = (adapter.get_info(), adapter.limits());
+        let descriptor = wgpu::DeviceDescriptor {
+            required_limits: allowed.clone(),
+            memory_hints: wgpu::MemoryHints::MemoryUsage,
+            ..Default::default()
+        };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .map_err(|cause| Error::Gpu(format!("cannot open {}: {cause}", info.name)))?;
+        let failure = Arc::new(Mutex::new(None));
+        let note = |failure: Arc<Mutex<Option<String>>>| {
+            move |cause: String| _ = failure.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(cause)
+        };
+        let (on_error, on_loss) = (note(failure.clone()), note(failure.clone()));
+        device.on_uncaptured_error(Arc::new(move |error| on_error(format!("the GPU failed: {error}"))));
+        device.set_device_lost_callback(move |_, cause| on_loss(format!("the GPU was lost: {cause}")));
+        let limits = Limits {
+            binding: allowed.max_storage_buffer_binding_size.min(allowed.max_buffer_size).min(1 << 31) / 256 * 256,
+            buffer: allowed.max_buffer_size,
+            // On Metal the three uniform buffers come out of the same allowance.
+            bindings: allowed
+                .max_storage_buffers_per_shader_stage
+                .min(allowed.max_buffers_and_acceleration_structures_per_shader_stage.saturating_sub(3)),
+        };
+        let shape = if info.device_type == DeviceType::Cpu { Shape::SOFTWARE } else { Shape::HARDWARE };
+        Ok(Self { device, queue, info, limits, shape, batch_limit: u32::MAX, failure })
+    }
+
+    pub fn is_software(&self) -> bool {
+        self.info.device_type == DeviceType::Cpu
+    }
+
+    /// The bytes that can still be allocated, where the adapter uses the machine's own memory.
+    /// wgpu does not say how much a card has, so there an allocation has to be tried.
+    pub fn available_memory(&self) -> Option<u64> {
+        if !matches!(self.info.device_type, DeviceType::Cpu | DeviceType::IntegratedGpu) {
+            return None;
+        }
+        let mut system = sysinfo::System::new().ok()?;
+        system.refresh_memory();
+        let within_container = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
+        Some(system.available_memory().min(within_container)).filter(|bytes| *bytes > 0)
+    }
+
+    pub fn buffer(&self, label: &str, bytes: u64, usage: BufferUsages) -> Result<wgpu::Buffer> {
+        let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+        let descriptor = wgpu::BufferDescriptor { label: Some(label), size: bytes, usage, mapped_at_creation: false };
+        let buffer = self.device.create_buffer(&descriptor);
+        match pollster::block_on(scope.pop()) {
+            None => Ok(buffer),
+            Some(_) => Err(Error::Gpu(format!("{} has no memory left for another {}", self.info.name, format_bytes(bytes)))),
+        }
+    }
+
+    pub fn storage(&self, label: &str, bytes: u64) -> Result<wgpu::Buffer> {
+        self.buffer(label, bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST)
+    }
+
+    pub fn uniform(&self, label: &str, bytes: u64) -> Result<wgpu::Buffer> {
+        self.buffer(label, bytes, BufferUsages::UNIFORM | BufferUsages::COPY_DST)
+    }
+
+    pub fn staging(&self, bytes: u64) -> Result<wgpu::Buffer> {
+        self.buffer("readback", bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST)
+    }
+
+    /// Compiles the `main` of `wgsl`. With no `layout`, its bindings are taken from the text.
+    pub fn pipeline(&self, name: &str, wgsl: &str, layout: Option<&wgpu::PipelineLayout>) -> wgpu::ComputePipeline {
+        let source = wgpu::ShaderSource::Wgsl(wgsl.into());
+        self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(name),
+            layout,
+            module: &self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(name), source }),
+            entry_point: Some("main"),
+            compilation_options: wgpu::PipelineCompilationOptions::default(),
+            cache: None,
+        })
+    }
+
+    pub fn bind_group<'a>(
+        &self,
+        pipeline: &wgpu::ComputePipeline,
+        resources: impl Iterator<Item = wgpu::BindingResource<'a>>,
+    ) -> wgpu::BindGroup {
+        let entries: Vec<_> = (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
+        let layout = pipeline.get_bind_group_layout(0);
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &layout, entries: &entries })
+    }
+
+    pub fn write(&self, buffer: &wgpu::Buffer, word: u64, words: &[u32]) {
+        self.queue.write_buffer(buffer, 4 * word, bytemuck::cast_slice(words));
+    }
+
+    pub fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> wgpu::SubmissionIndex {
+        let mut encoder = self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
+        record(&mut encoder);
+        self.queue.submit([encoder.finish()])
+    }
+
+    /// Waits for a submission, or for all, and reports anything that has gone wrong with the device.
+    pub fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
+        let polled = self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None });
+        self.require_health()?;
+        polled.map(drop).map_err(|cause| Error::Gpu(format!("the GPU failed: {cause}")))
+    }
+
+    pub fn require_health(&self) -> Result<()> {
+        self.failure.lock().unwrap_or_else(PoisonError::into_inner).clone().map_or(Ok(()), |cause| Err(Error::Gpu(cause)))
+    }
+
+    /// The contents of a staging buffer, once `submission` has filled it.
+    pub fn collect(&self, staging: &wgpu::Buffer, submission: wgpu::SubmissionIndex) -> Result<Vec<u32>> {
+        staging.map_async(wgpu::MapMode::Read, .., drop);
+        self.wait(Some(submission))?;
+        let view = staging.get_mapped_range(..).map_err(|cause| Error::Gpu(format!("cannot read from the GPU: {cause}")))?;
+        let words = bytemuck::pod_collect_to_vec(&view);
+        drop(view);
+        staging.unmap();
+        Ok(words)
+    }
+
+    pub fn read(&self, buffer: &wgpu::Buffer, words: std::ops::Range<u64>) -> Result<Vec<u32>> {
+        let staging = self.staging(4 * (words.end - words.start))?;
+        let copy = self.submit(|encoder| encoder.copy_buffer_to_buffer(buffer, 4 * words.start, &staging, 0, staging.size()));
+        self.collect(&staging, copy)
+    }
+}

@@ -1,0 +1,136 @@
+//! Completes a kernel's WGSL with its bindings and the accessors that know where things lie.
+
+use super::{Binding, Layout, Records};
+use crate::codegen::Kernel;
+use crate::codegen::store::{Access, Array, Column, Dial, Store};
+use crate::error::{Error, Result};
+use std::collections::BTreeMap;
+
+/// The uniform buffers come first: the tick, the window and the dials.
+const UNIFORMS: usize = 3;
+
+pub struct Linked {
+    pub wgsl: String,
+    /// The storage buffers in order, and whether the kernel writes each.
+    pub bindings: Vec<(Binding, bool)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Mode {
+    Read,
+    Write,
+    Atomic,
+}
+
+impl Layout {
+    pub fn link(&self, kernel: &Kernel) -> Result<Linked> {
+        let mut modes: BTreeMap<Binding, Mode> = BTreeMap::new();
+        for (store, accesses) in &kernel.uses {
+            let mode = match accesses.last() {
+                Some(Access::Get) | None => Mode::Read,
+                // Many invocations may write the same word of the control buffer.
+                Some(Access::Set) if *store != Store::Control => Mode::Write,
+                Some(_) => Mode::Atomic,
+            };
+            for binding in self.bindings_of(kernel, *store) {
+                modes.entry(binding).and_modify(|known| *known = mode.max(*known)).or_insert(mode);
+            }
+        }
+        if modes.len() > self.limits.bindings as usize {
+            return Err(Error::Input(format!(
+                "this world is too large for the adapter: the pass `{}` needs {} buffers at once, and the limit is {}",
+                kernel.name,
+                modes.len(),
+                self.limits.bindings
+            )));
+        }
+        let mut wgsl = kernel.wgsl.clone();
+        wgsl += &format!("const BANDED: bool = {};\n", self.rows_in_window(kernel).is_some());
+        wgsl += &format!("const FOLDED: bool = {};\n", self.planes.is_folded);
+        wgsl += &format!("@group(0) @binding(2) var<uniform> dials: array<vec4<u32>, {}>;\n", self.dial_vectors());
+        for (index, (binding, mode)) in modes.iter().enumerate() {
+            let (space, word) = match mode {
+                Mode::Read => ("read", "u32"),
+                Mode::Write => ("read_write", "u32"),
+                Mode::Atomic => ("read_write", "atomic<u32>"),
+            };
+            wgsl += &format!("@group(0) @binding({}) var<storage, {space}> {}: array<{word}>;\n", UNIFORMS + index, binding.name());
+        }
+        for (store, accesses) in &kernel.uses {
+            wgsl.extend(accesses.iter().map(|access| self.accessor(kernel, *store, *access, &modes)));
+        }
+        Ok(Linked { wgsl, bindings: modes.into_iter().map(|(binding, mode)| (binding, mode > Mode::Read)).collect() })
+    }
+
+    /// Whether the kernel needs only the piece of its own pool that a dispatch visits.
+    pub(super) fn binds_one_piece(&self, kernel: &Kernel, pool: Array) -> bool {
+        let reaches_any = kernel.uses.keys().any(|store| matches!(store, Store::Any(array, _) if *array == pool));
+        self.arrays.records[&pool].buffers.len() > 1 && !reaches_any
+    }
+
+    fn bindings_of(&self, kernel: &Kernel, store: Store) -> Vec<Binding> {
+        match store {
+            Store::Control => vec![Binding::Control],
+            Store::Output => vec![Binding::Output],
+            Store::Dial(_) => Vec::new(),
+            Store::Plane(plane) => vec![Binding::Table(self.planes.places[&plane].table, self.planes.places[&plane].side)],
+            Store::Own(kind, _) if self.binds_one_piece(kernel, Array::Agents(kind)) => vec![Binding::Piece],
+            Store::Own(kind, _) => self.arrays.records[&Array::Agents(kind)].buffers.clone().map(Binding::Buffer).collect(),
+            Store::Any(array, _) => self.arrays.records[&array].buffers.clone().map(Binding::Buffer).collect(),
+        }
+    }
+
+    fn dial(&self, dial: Dial) -> String {
+        let index = self.dials.iter().take_while(|other| **other != dial).count();
+        format!("dials[{}][{}]", index / 4, index % 4)
+    }
+
+    fn record_word(&self, array: Array, column: Column) -> String {
+        let records @ Records { run, piece, columns, .. } = &self.arrays.records[&array];
+        let (index, start) = match records.buffers.len() {
+            1 => ("at".to_owned(), self.dial(Dial::Offset(array))),
+            _ => (format!("(at % {piece}u)"), "0u".into()),
+        };
+        format!("{start} + {index} / {run}u * {}u + {}u + {index} % {run}u", run * columns.len() as u64, records.word(0, column))
+    }
+
+    fn accessor(&self, kernel: &Kernel, store: Store, access: Access, modes: &BTreeMap<Binding, Mode>) -> String {
+        let name = format!("{}_{}", access.name(), store.name());
+        let (index_type, word, piece) = match store {
+            Store::Dial(dial) => return format!("fn {name}() -> u32 {{ return {}; }}\n", self.dial(dial)),
+            Store::Control | Store::Output => ("u32", "at".into(), 0),
+            Store::Plane(plane) => {
+                let place = &self.planes.places[&plane];
+                let stride = self.planes.tables[place.table].stride;
+                ("vec2<i32>", format!("row_in_window(at.y) * {stride}u + {}u + u32(at.x)", place.offset), 0)
+            }
+            Store::Own(kind, column) => {
+                ("u32", self.record_word(Array::Agents(kind), column), self.arrays.records[&Array::Agents(kind)].piece)
+            }
+            Store::Any(array, column) => ("u32", self.record_word(array, column), self.arrays.records[&array].piece),
+        };
+        let statement = |binding: &Binding| {
+            let place = format!("{}[word]", binding.name());
+            match (access, modes[binding] == Mode::Atomic) {
+                (Access::Get, false) => format!("return {place};"),
+                (Access::Get, true) => format!("return atomicLoad(&{place});"),
+                (Access::Set, false) => format!("{place} = value;"),
+                (Access::Set, true) => format!("atomicStore(&{place}, value);"),
+                (Access::Swap, _) => format!("return atomicExchange(&{place}, value);"),
+                (Access::Add, _) => format!("return atomicAdd(&{place}, value);"),
+                (Access::Max, _) => format!("return atomicMax(&{place}, value);"),
+                (Access::Or, _) => format!("return atomicOr(&{place}, value);"),
+            }
+        };
+        let body = match &self.bindings_of(kernel, store)[..] {
+            [only] => statement(only),
+            pieces => {
+                let case = |(index, binding)| format!("case {index}u{} {{ {} }} ", if index == 0 { ", default" } else { "" }, statement(binding));
+                format!("switch at / {piece}u {{ {}}}", pieces.iter().enumerate().map(case).collect::<String>())
+            }
+        };
+        let value = if access == Access::Get { "" } else { ", value: u32" };
+        let result = if access == Access::Set { "" } else { " -> u32" };
+        format!("fn {name}(at: {index_type}{value}){result} {{ let word = {word}; {body} }}\n")
+    }
+}

@@ -1,0 +1,295 @@
+//! Typed expressions and statements: the one form that every script, update and metric lowers to.
+
+use super::{DialId, FieldId, KindId, Number, SelectorId};
+use crate::diagnostic::Span;
+pub use crate::script::ast::Operator;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ty {
+    Bool,
+    Int,
+    Float,
+    /// An index into the model's `enums`.
+    Enum(usize),
+    Color,
+}
+
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub op: Op,
+    /// The operands. Both sides of an operator, and both branches of an `if`, have one type.
+    pub args: Vec<Expr>,
+    pub ty: Ty,
+    pub span: Span,
+}
+
+/// Where an expression was written is no part of its meaning.
+impl PartialEq for Expr {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.op, &self.args, self.ty) == (&other.op, &other.args, other.ty)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Op {
+    Constant(Number),
+    Param(DialId),
+    WorldVar(usize),
+    /// State of the agent or cell that the expression is about.
+    Read(Slot),
+    /// In a selector's condition, state of the agent that asks.
+    My(Slot),
+    Local(usize),
+    Field(FieldId),
+    /// One of the logarithms of a scent, over its whole range.
+    LogScent(FieldId, Math),
+    Clock(ClockPart),
+    /// About the candidate cell of a `move`, a `sum_around` or a selector.
+    Offset(OffsetPart),
+    /// To the wider type `ty`.
+    Widen,
+    Negate,
+    Not,
+    Binary(Operator),
+    If,
+    Math(Math),
+    /// The number tells this call apart from every other, so that each draws its own values.
+    Random(Distribution, u32),
+    CountNear(SelectorId, Area),
+    Blocked,
+    SumAround,
+    Face { selector: SelectorId, radius: u32, site: u32 },
+    /// Only before lowering to a [`super::Flow`].
+    Claim(Box<Claim>),
+    /// Whether the claim that just settled succeeded.
+    Outcome,
+    Aggregate(usize),
+    Metric(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Slot {
+    X,
+    Y,
+    Id,
+    Heading,
+    Var(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClockPart {
+    Tick,
+    Time,
+    Hour,
+    Minute,
+    Weekday,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OffsetPart {
+    Dx,
+    Dy,
+    Dist,
+    Angle,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Math {
+    Abs,
+    Sign,
+    Min,
+    Max,
+    Floor,
+    Ceil,
+    Round,
+    Truncate,
+    Sqrt,
+    Exp,
+    Log,
+    Log2,
+    Log10,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Atan2,
+    Tanh,
+    Hypot,
+    Radians,
+    Degrees,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Distribution {
+    Chance,
+    Uniform,
+    Randint,
+    Normal,
+    Lognormal,
+    Exponential,
+    Gumbel,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Here,
+    /// One step away, this many eighths of a turn clockwise from the heading.
+    Toward(u32),
+    Beside,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Area {
+    Place(Place),
+    Square(u32),
+}
+
+/// A contested call.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Claim {
+    Move(Move),
+    Forward,
+    Jump,
+    Remove { selector: SelectorId, place: Place },
+    Spawn(Spawn),
+    Consume { resource: Resource, amount: Expr },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Move {
+    pub score: Expr,
+    pub within: u32,
+    pub condition: Option<Expr>,
+    pub staying: Staying,
+}
+
+/// How the mover's own cell ranks among the candidates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Staying {
+    /// Like any other, as in `move`.
+    Competes,
+    /// Only a strictly better cell will do, as in `climb`.
+    WinsTies,
+    /// Any other will do, as in `wander`.
+    LastResort,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spawn {
+    pub kind: KindId,
+    pub place: Place,
+    pub values: Vec<(Slot, Expr)>,
+    /// An index into the child kind's `origins`, or None for `split`, which copies the parent.
+    pub origin: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Resource {
+    Layer(FieldId),
+    WorldVar(usize),
+}
+
+impl Claim {
+    pub fn moves(&self) -> bool {
+        matches!(self, Self::Move(_) | Self::Forward | Self::Jump)
+    }
+
+    pub fn child(&self) -> Option<KindId> {
+        match self {
+            Self::Spawn(spawn) => Some(spawn.kind),
+            _ => None,
+        }
+    }
+
+    pub fn resource(&self) -> Option<Resource> {
+        match self {
+            Self::Consume { resource, .. } => Some(*resource),
+            _ => None,
+        }
+    }
+
+    /// How far from the agent the claimed cell can be, unless it jumps.
+    pub fn reach(&self) -> u32 {
+        match self {
+            Self::Move(choice) => choice.within,
+            Self::Forward | Self::Remove { .. } | Self::Spawn(_) => 1,
+            Self::Jump | Self::Consume { .. } => 0,
+        }
+    }
+
+    pub fn exprs(&self) -> Vec<&Expr> {
+        match self {
+            Self::Move(choice) => std::iter::once(&choice.score).chain(&choice.condition).collect(),
+            Self::Spawn(spawn) => spawn.values.iter().map(|(_, value)| value).collect(),
+            Self::Consume { amount, .. } => vec![amount],
+            Self::Forward | Self::Jump | Self::Remove { .. } => Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Stmt {
+    Set(Slot, Expr),
+    SetLocal(usize, Expr),
+    If(Expr, Vec<Stmt>, Vec<Stmt>),
+    Turn(Expr),
+    Deposit(FieldId, Expr),
+    AddToWorld(usize, Expr),
+    Die,
+    /// A call whose result is not used.
+    Discard(Expr),
+}
+
+impl Expr {
+    pub fn new(op: Op, args: Vec<Expr>, ty: Ty, span: Span) -> Self {
+        Self { op, args, ty, span }
+    }
+
+    pub fn leaf(op: Op, ty: Ty, span: Span) -> Self {
+        Self::new(op, Vec::new(), ty, span)
+    }
+
+    pub fn int(value: i32, ty: Ty, span: Span) -> Self {
+        Self::leaf(Op::Constant(Number::Int(value)), ty, span)
+    }
+
+    /// Whether any operation in the tree passes `test`. Selectors' conditions are not entered.
+    pub fn any(&self, test: &impl Fn(&Op) -> bool) -> bool {
+        test(&self.op) || self.args.iter().any(|arg| arg.any(test))
+    }
+}
+
+impl Stmt {
+    /// Whether this statement, or one nested in it, passes `test`.
+    pub fn any(&self, test: &impl Fn(&Stmt) -> bool) -> bool {
+        test(self) || matches!(self, Self::If(_, then, otherwise) if then.iter().chain(otherwise).any(|s| s.any(test)))
+    }
+
+    /// Calls `visit` on this statement and on each one nested in it.
+    pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Stmt)) {
+        visit(self);
+        if let Self::If(_, then, otherwise) = self {
+            then.iter().chain(otherwise).for_each(|stmt| stmt.visit(visit));
+        }
+    }
+
+    /// The statement's own expression, without those of nested statements.
+    pub fn expr(&self) -> Option<&Expr> {
+        match self {
+            Self::Set(_, expr)
+            | Self::SetLocal(_, expr)
+            | Self::If(expr, ..)
+            | Self::Turn(expr)
+            | Self::Deposit(_, expr)
+            | Self::AddToWorld(_, expr)
+            | Self::Discard(expr) => Some(expr),
+            Self::Die => None,
+        }
+    }
+
+    pub fn any_op(&self, test: &impl Fn(&Op) -> bool) -> bool {
+        self.any(&|stmt| stmt.expr().is_some_and(|expr| expr.any(test)))
+    }
+}

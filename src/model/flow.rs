@@ -1,0 +1,119 @@
+//! A kind's scripts as a state machine: blocks that end where an agent must wait for a round to settle.
+
+use super::{Claim, Expr, Op, Stmt, Ty};
+use crate::diagnostic::Span;
+use std::collections::BTreeSet;
+
+#[derive(Clone, Debug, Default)]
+pub struct Flow {
+    /// Every exit leads to a later block, so one sweep in order runs an agent up to its next claim.
+    pub blocks: Vec<Block>,
+    pub locals: Vec<Ty>,
+    /// What can run in each round of a tick.
+    pub rounds: Vec<Round>,
+    /// The `init` script.
+    pub birth: Option<Round>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub stmts: Vec<Stmt>,
+    pub exit: Exit,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Exit {
+    #[default]
+    End,
+    Goto(usize),
+    Branch(Expr, usize, usize),
+    /// The script goes on in the next block, one round later.
+    Claim(Claim, Span),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Round {
+    /// The blocks at which an agent can start the round.
+    pub entries: BTreeSet<usize>,
+    /// The blocks that it can reach from there.
+    pub blocks: BTreeSet<usize>,
+}
+
+impl Flow {
+    pub fn claims(&self) -> impl Iterator<Item = &Claim> {
+        (0..self.blocks.len()).filter_map(|block| self.claim_at(block))
+    }
+
+    pub fn claim_at(&self, block: usize) -> Option<&Claim> {
+        match &self.blocks[block].exit {
+            Exit::Claim(claim, _) => Some(claim),
+            _ => None,
+        }
+    }
+
+    /// The claims that can end `round`, each with its block.
+    pub fn claims_in<'a>(&'a self, round: &'a Round) -> impl Iterator<Item = (usize, &'a Claim)> {
+        round.blocks.iter().filter_map(|block| Some((*block, self.claim_at(*block)?)))
+    }
+
+    pub fn any_in(&self, round: &Round, test: impl Fn(&Stmt) -> bool) -> bool {
+        round.blocks.iter().flat_map(|block| &self.blocks[*block].stmts).any(|stmt| stmt.any(&test))
+    }
+
+    pub fn visit<'a>(&'a self, round: &Round, visit: &mut impl FnMut(&'a Stmt)) {
+        round.blocks.iter().flat_map(|block| &self.blocks[*block].stmts).for_each(|stmt| stmt.visit(visit));
+    }
+
+    /// Every expression that `round` can evaluate.
+    pub fn exprs(&self, round: &Round) -> Vec<&Expr> {
+        let mut exprs = Vec::new();
+        self.visit(round, &mut |stmt| exprs.extend(stmt.expr()));
+        for block in &round.blocks {
+            match &self.blocks[*block].exit {
+                Exit::Branch(condition, ..) => exprs.push(condition),
+                Exit::Claim(claim, _) => exprs.extend(claim.exprs()),
+                Exit::End | Exit::Goto(_) => {}
+            }
+        }
+        exprs
+    }
+
+    pub fn any(&self, test: impl Fn(&Stmt) -> bool) -> bool {
+        self.blocks.iter().flat_map(|block| &block.stmts).any(|stmt| stmt.any(&test))
+    }
+
+    pub fn dies(&self) -> bool {
+        self.any(|stmt| matches!(stmt, Stmt::Die))
+    }
+
+    /// The round that starts at `entries`.
+    pub fn round_from(&self, entries: BTreeSet<usize>) -> Round {
+        let mut blocks = entries.clone();
+        for (index, block) in self.blocks.iter().enumerate() {
+            match block.exit {
+                _ if !blocks.contains(&index) => {}
+                Exit::Goto(next) => blocks.extend([next]),
+                Exit::Branch(_, then, otherwise) => blocks.extend([then, otherwise]),
+                Exit::End | Exit::Claim(..) => {}
+            }
+        }
+        Round { entries, blocks }
+    }
+
+    /// Whether `round` reads nothing but the agent's own state and changes nothing else.
+    pub fn is_private(&self, round: &Round) -> bool {
+        let shared = |op: &Op| {
+            use Op::*;
+            matches!(op, WorldVar(_) | Field(_) | LogScent(..) | CountNear(..) | Blocked | SumAround | Face { .. })
+        };
+        let public = |stmt: &Stmt| matches!(stmt, Stmt::Deposit(..) | Stmt::AddToWorld(..) | Stmt::Die);
+        round.blocks.iter().map(|block| &self.blocks[*block]).all(|block| {
+            let exit_is_private = match &block.exit {
+                Exit::Branch(condition, ..) => !condition.any(&shared),
+                Exit::Claim(..) => false,
+                Exit::End | Exit::Goto(_) => true,
+            };
+            exit_is_private && !block.stmts.iter().any(|stmt| stmt.any(&public) || stmt.any_op(&shared))
+        })
+    }
+}

@@ -1,0 +1,48 @@
+//! The map, kept once however often `repeat` tiles it.
+
+use super::{FieldId, Grid, KindId, Number, Slot};
+
+#[derive(Clone, Debug, Default)]
+pub struct Terrain {
+    /// The size before `repeat`.
+    pub width: u32,
+    pub height: u32,
+    /// Indexes into `symbols`, row by row. Empty when the world has only a `size`.
+    pub cells: Vec<u8>,
+    /// The first is plain floor.
+    pub symbols: Vec<Symbol>,
+}
+
+/// What one map symbol puts in its cells.
+#[derive(Clone, Debug, Default)]
+pub struct Symbol {
+    pub wall: bool,
+    pub kind: Option<KindId>,
+    /// An index into the kind's `origins`.
+    pub origin: usize,
+    pub slots: Vec<(Slot, Number)>,
+    pub fields: Vec<(FieldId, f32)>,
+    /// Cells with this symbol, before `repeat`.
+    pub uses: u64,
+}
+
+impl Terrain {
+    /// Where a cell of the whole world lies in the map before `repeat`.
+    pub fn index(&self, x: u32, y: u32) -> usize {
+        (y % self.height) as usize * self.width as usize + (x % self.width) as usize
+    }
+
+    pub fn at(&self, x: u32, y: u32) -> &Symbol {
+        &self.symbols[self.cells.get(self.index(x, y)).map_or(0, |symbol| usize::from(*symbol))]
+    }
+
+    pub fn has_walls(&self) -> bool {
+        self.symbols.iter().any(|symbol| symbol.wall && symbol.uses > 0)
+    }
+
+    /// The cells of the whole world whose symbol passes `test`.
+    pub fn count(&self, grid: &Grid, test: impl Fn(&Symbol) -> bool) -> u64 {
+        let copies = u64::from(grid.width / self.width) * u64::from(grid.height / self.height);
+        copies * self.symbols.iter().filter(|symbol| test(symbol)).map(|symbol| symbol.uses).sum::<u64>()
+    }
+}

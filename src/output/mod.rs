@@ -1,0 +1,9 @@
+//! The files that a run leaves behind.
+
+mod file;
+mod picture;
+mod results;
+
+pub use file::PendingFile;
+pub use picture::{fit, write_png};
+pub use results::{Results, Summary};

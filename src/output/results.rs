@@ -1,0 +1,111 @@
+//! What `run` reports, and the folder that `--out` writes.
+//!
+//! Every name in a CSV is an identifier, so none needs quoting and none can read as a formula.
+
+use super::PendingFile;
+use crate::error::Result;
+use crate::model::Model;
+use crate::sim::{Sample, Sim, Value};
+use npyz::WriterBuilder;
+use serde::Serialize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub ticks: u32,
+    pub hash: String,
+    pub metrics: serde_json::Map<String, serde_json::Value>,
+    pub adapter: String,
+    pub seed: u64,
+    /// Whether `stop` ended the run.
+    pub stopped: bool,
+    pub setup_seconds: f64,
+    pub seconds: f64,
+    pub agent_steps: u64,
+    pub cell_updates: u64,
+}
+
+impl Summary {
+    pub fn new(sim: &mut Sim, setup: Duration, stepping: Duration) -> Result<Self> {
+        let names = sim.model().metrics.iter().map(|metric| metric.name.clone());
+        Ok(Self {
+            ticks: sim.tick(),
+            metrics: names.zip(sim.metrics().values.iter().map(to_json)).collect(),
+            hash: format!("{:016x}", sim.hash()?),
+            adapter: sim.gpu().info.name.clone(),
+            seed: sim.model().seed,
+            stopped: sim.is_stopped(),
+            setup_seconds: setup.as_secs_f64(),
+            seconds: stepping.as_secs_f64(),
+            agent_steps: sim.agent_steps(),
+            cell_updates: sim.cell_updates(),
+        })
+    }
+}
+
+fn to_json(value: &Value) -> serde_json::Value {
+    match value {
+        Value::Name(name) => name.as_str().into(),
+        // Through its text, so that an f32 keeps its short form. JSON has no infinity, which becomes null.
+        other => other.to_string().parse().unwrap_or_default(),
+    }
+}
+
+fn write_row(file: &mut PendingFile, cells: impl Iterator<Item = impl std::fmt::Display>, start: std::fmt::Arguments) -> Result<()> {
+    file.write_with(|writer| {
+        writer.write_fmt(start)?;
+        cells.into_iter().try_for_each(|cell| write!(writer, ",{cell}"))?;
+        writeln!(writer)
+    })
+}
+
+/// A folder being filled. Nothing in it is replaced until everything has been written.
+pub struct Results {
+    folder: PathBuf,
+    metrics: PendingFile,
+}
+
+impl Results {
+    pub fn create(folder: &Path, model: &Model) -> Result<Self> {
+        let mut metrics = PendingFile::create(folder.join("metrics.csv"))?;
+        write_row(&mut metrics, model.metrics.iter().map(|metric| &metric.name), format_args!("tick"))?;
+        Ok(Self { folder: folder.to_owned(), metrics })
+    }
+
+    pub fn add(&mut self, samples: &[Sample]) -> Result<()> {
+        samples.iter().try_for_each(|sample| write_row(&mut self.metrics, sample.values.iter(), format_args!("{}", sample.tick)))
+    }
+
+    /// For a run that failed: keeps the metrics so far under a name of their own, and gives it.
+    pub fn keep_partial(self) -> Result<PathBuf> {
+        let path = self.folder.join("metrics.partial.csv");
+        self.metrics.renamed(&path).commit().map(|()| path)
+    }
+
+    pub fn finish(self, sim: &mut Sim, summary: &Summary) -> Result<()> {
+        let mut files = vec![self.metrics];
+        for (id, kind) in sim.model().kinds.iter().enumerate() {
+            let mut file = PendingFile::create(self.folder.join("agents").join(format!("{}.csv", kind.name)))?;
+            write_row(&mut file, kind.vars.iter().map(|var| &var.name), format_args!("id,x,y"))?;
+            sim.each_agent(id, |agent| write_row(&mut file, agent.vars.iter(), format_args!("{},{},{}", agent.id, agent.x, agent.y)))?;
+            files.push(file);
+        }
+        let shape = [sim.model().grid.height.into(), sim.model().grid.width.into()];
+        for field in 0..sim.model().fields.len() {
+            let mut file = PendingFile::create(self.folder.join("fields").join(format!("{}.npy", sim.model().fields[field].name)))?;
+            let values = sim.field(field)?;
+            file.write_with(|writer| {
+                let mut npy = npyz::WriteOptions::new().default_dtype().shape(&shape).writer(writer).begin_nd()?;
+                npy.extend(values)?;
+                npy.finish()
+            })?;
+            files.push(file);
+        }
+        let mut file = PendingFile::create(self.folder.join("run.json"))?;
+        file.write_with(|writer| serde_json::to_writer_pretty(&mut *writer, summary).map_err(Into::into).and_then(|()| writeln!(writer)))?;
+        files.push(file);
+        files.iter_mut().try_for_each(PendingFile::flush)?;
+        files.into_iter().try_for_each(PendingFile::commit)
+    }
+}

@@ -1,0 +1,172 @@
+//! Runs lists of passes: compiles their kernels, binds them to the buffers and records their dispatches.
+
+use super::buffers::Buffers;
+use super::clock::Now;
+use crate::codegen::{Pass, Program};
+use crate::error::Result;
+use crate::gpu::Gpu;
+use crate::layout::{Binding, Dispatch, Layout, Linked, Window};
+use crate::model::Model;
+use std::collections::HashMap;
+use std::num::NonZeroU64;
+
+/// Uniform bindings start at multiples of this on every adapter.
+const UNIFORM_STRIDE: usize = 256;
+/// The most [`Now`] records in one submission.
+pub const MOST_NOWS: u32 = 1024;
+
+pub struct Engine {
+    pub gpu: Gpu,
+    pub layout: Layout,
+    pub buffers: Buffers,
+    nows: wgpu::Buffer,
+    /// By their WGSL, which seldom changes when pools grow.
+    pipelines: HashMap<String, wgpu::ComputePipeline>,
+}
+
+/// A buffer that passes write their results to.
+#[derive(Clone, Copy)]
+pub struct Output<'a> {
+    pub buffer: &'a wgpu::Buffer,
+    pub pixels: u32,
+}
+
+#[derive(Default)]
+pub struct PassList {
+    pub dispatches: Vec<Bound>,
+}
+
+pub struct Bound {
+    pub window: Window,
+    pipeline: wgpu::ComputePipeline,
+    /// For even ticks and odd ones.
+    bind_groups: [wgpu::BindGroup; 2],
+    groups: [u32; 2],
+}
+
+/// Some dispatches to run, and the tick that they are told it is.
+pub type Job<'a> = (&'a [Bound], Now);
+
+impl PassList {
+    /// The dispatches of the pass numbered `step` and of those after it.
+    pub fn from_step(&self, step: u32) -> &[Bound] {
+        &self.dispatches[self.dispatches.partition_point(|bound| bound.window.step < step)..]
+    }
+}
+
+fn spaced<T: bytemuck::Pod>(records: impl Iterator<Item = T>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for record in records {
+        bytes.extend(bytemuck::bytes_of(&record));
+        bytes.resize(bytes.len().next_multiple_of(UNIFORM_STRIDE), 0);
+    }
+    bytes
+}
+
+fn part_of(buffer: &wgpu::Buffer, offset: u64, size: u64) -> wgpu::BindingResource<'_> {
+    wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size: NonZeroU64::new(size) })
+}
+
+impl Engine {
+    pub fn new(gpu: Gpu, model: &Model, program: &Program, layout: Layout) -> Result<Self> {
+        let buffers = Buffers::new(&gpu, model, &layout, program.control.words()).map_err(|error| layout.explain(error))?;
+        let nows = gpu.uniform("ticks", u64::from(MOST_NOWS) * UNIFORM_STRIDE as u64)?;
+        Ok(Self { gpu, layout, buffers, nows, pipelines: HashMap::new() })
+    }
+
+    pub fn bind(&mut self, program: &Program, passes: &[Pass], output: Option<Output>) -> Result<PassList> {
+        let mut list = PassList::default();
+        for (step, pass) in (0..).zip(passes) {
+            let kernel = &program.kernels[pass.kernel];
+            let mut dispatches = self.layout.dispatches(kernel, output.map_or(0, |output| output.pixels))?;
+            if dispatches.is_empty() {
+                continue;
+            }
+            let linked = self.layout.link(kernel)?;
+            let pipeline = self.pipeline(&kernel.name, &linked);
+            for dispatch in &mut dispatches {
+                (dispatch.window.step, dispatch.window.is_last_sweep) = (step, pass.is_last_sweep.into());
+            }
+            let records = spaced(dispatches.iter().map(|dispatch| dispatch.window));
+            let windows = self.gpu.uniform("windows", records.len() as u64)?;
+            self.gpu.queue.write_buffer(&windows, 0, &records);
+            for (index, dispatch) in dispatches.iter().enumerate() {
+                let bind_groups = [0, 1].map(|parity| {
+                    let uniforms = [
+                        part_of(&self.nows, 0, size_of::<Now>() as u64),
+                        part_of(&windows, (index * UNIFORM_STRIDE) as u64, size_of::<Window>() as u64),
+                        self.buffers.dials.as_entire_binding(),
+                    ];
+                    let tick = parity + u32::from(pass.reads_old);
+                    let storage = linked.bindings.iter().map(|(binding, _)| self.resource(*binding, dispatch, tick, output));
+                    self.gpu.bind_group(&pipeline, uniforms.into_iter().chain(storage))
+                });
+                list.dispatches.push(Bound { window: dispatch.window, pipeline: pipeline.clone(), bind_groups, groups: dispatch.groups });
+            }
+        }
+        self.gpu.require_health().map(|()| list)
+    }
+
+    fn resource<'a>(&'a self, binding: Binding, dispatch: &Dispatch, tick: u32, output: Option<Output<'a>>) -> wgpu::BindingResource<'a> {
+        match binding {
+            Binding::Control => self.buffers.control.as_entire_binding(),
+            Binding::Output => output.expect("passes that write results are bound with an output").buffer.as_entire_binding(),
+            Binding::Buffer(buffer) => self.buffers.arrays[buffer].as_entire_binding(),
+            Binding::Piece => self.buffers.arrays[dispatch.piece].as_entire_binding(),
+            Binding::Table(table, side) => {
+                let row = 4 * self.layout.planes.tables[table].stride;
+                part_of(self.buffers.table(table, side, tick), row * u64::from(dispatch.rows.start), row * dispatch.rows.len() as u64)
+            }
+        }
+    }
+
+    fn pipeline(&mut self, name: &str, linked: &Linked) -> wgpu::ComputePipeline {
+        let compile = || {
+            let uniforms = [true, false, false].map(|is_dynamic| (wgpu::BufferBindingType::Uniform, is_dynamic));
+            let storage = linked.bindings.iter().map(|(_, writes)| (wgpu::BufferBindingType::Storage { read_only: !writes }, false));
+            let entry = |(binding, (ty, has_dynamic_offset))| wgpu::BindGroupLayoutEntry {
+                binding,
+                visibility: wgpu::ShaderStages::COMPUTE,
+                ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None },
+                count: None,
+            };
+            let entries: Vec<_> = (0..).zip(uniforms.into_iter().chain(storage)).map(entry).collect();
+            let device = &self.gpu.device;
+            let group = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
+            let descriptor = wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: &[Some(&group)], immediate_size: 0 };
+            self.gpu.pipeline(name, &linked.wgsl, Some(&device.create_pipeline_layout(&descriptor)))
+        };
+        self.pipelines.entry(linked.wgsl.clone()).or_insert_with(compile).clone()
+    }
+
+    /// Submits `jobs`, and then a copy of the control buffer into `staging`.
+    pub fn submit(&self, jobs: &[Job], staging: &wgpu::Buffer) -> wgpu::SubmissionIndex {
+        let mut nows: Vec<Now> = Vec::new();
+        let mut encoder = self.gpu.device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
+        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
+        for (dispatches, now) in jobs {
+            if nows.last().is_none_or(|last| bytemuck::bytes_of(last) != bytemuck::bytes_of(now)) {
+                nows.push(*now);
+            }
+            for bound in *dispatches {
+                pass.set_pipeline(&bound.pipeline);
+                pass.set_bind_group(0, &bound.bind_groups[now.tick as usize % 2], &[((nows.len() - 1) * UNIFORM_STRIDE) as u32]);
+                pass.dispatch_workgroups(bound.groups[0], bound.groups[1], 1);
+            }
+        }
+        drop(pass);
+        encoder.copy_buffer_to_buffer(&self.buffers.control, 0, staging, 0, staging.size());
+        self.gpu.queue.write_buffer(&self.nows, 0, &spaced(nows.into_iter()));
+        self.gpu.queue.submit([encoder.finish()])
+    }
+
+    /// Runs `jobs` to their end, and gives the control buffer.
+    pub fn run(&self, jobs: &[Job]) -> Result<Vec<u32>> {
+        let staging = self.gpu.staging(self.buffers.control.size())?;
+        self.gpu.collect(&staging, self.submit(jobs, &staging))
+    }
+
+    pub fn write_control(&self, at: u32, words: &[u32]) {
+        self.gpu.write(&self.buffers.control, at.into(), words);
+    }
+}

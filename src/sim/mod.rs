@@ -1,0 +1,116 @@
+//! A running world: its buffers, and the loop that feeds ticks to the GPU.
+
+mod buffers;
+mod clock;
+mod engine;
+mod halts;
+mod read;
+mod setup;
+mod stepping;
+
+pub use read::{Agent, Sample, Value};
+pub use stepping::{Progress, TIDY_EVERY};
+
+use crate::codegen::{self, Program};
+use crate::error::Result;
+use crate::gpu::Gpu;
+use crate::layout::{Capacities, Layout};
+use crate::model::Model;
+use engine::{Engine, PassList};
+use std::collections::BTreeMap;
+
+pub struct Sim {
+    model: Model,
+    program: Program,
+    engine: Engine,
+    lists: Lists,
+    tick: u32,
+    is_stopped: bool,
+    /// The metrics of the last sampled tick.
+    latest: Sample,
+    agent_steps: u64,
+    pace: stepping::Pace,
+    /// The turns that each distance search has taken. See `distance.wgsl`.
+    search_turns: BTreeMap<usize, u32>,
+}
+
+/// The lists of passes that run again and again, bound to the current buffers.
+#[derive(Default)]
+struct Lists {
+    tick: PassList,
+    sample: PassList,
+    tidy: PassList,
+    renumber: PassList,
+}
+
+impl Sim {
+    /// Compiles `model` and sets it up at tick 0.
+    pub fn new(gpu: &Gpu, model: Model) -> Result<Self> {
+        let program = codegen::compile(&model, gpu.shape)?;
+        let layout = Layout::new(&model, &program, gpu.limits, Capacities::at_start(&model));
+        layout.require_fit(&model, gpu.available_memory())?;
+        layout.require_bindings(&program)?;
+        let mut sim = Self {
+            engine: Engine::new(gpu.clone(), &model, &program, layout)?,
+            lists: Lists::default(),
+            tick: 0,
+            is_stopped: false,
+            latest: Sample::default(),
+            agent_steps: 0,
+            pace: stepping::Pace::default(),
+            search_turns: BTreeMap::new(),
+            model,
+            program,
+        };
+        sim.set_up()?;
+        Ok(sim)
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.engine.gpu
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.engine.layout
+    }
+
+    pub fn tick(&self) -> u32 {
+        self.tick
+    }
+
+    /// Whether the world's `stop` condition has held.
+    pub fn is_stopped(&self) -> bool {
+        self.is_stopped
+    }
+
+    /// The metrics of the current tick.
+    pub fn metrics(&self) -> &Sample {
+        &self.latest
+    }
+
+    /// Agents with behaviour, summed over the ticks so far.
+    pub fn agent_steps(&self) -> u64 {
+        self.agent_steps
+    }
+
+    /// Field cells times sweeps, summed over the ticks so far.
+    pub fn cell_updates(&self) -> u64 {
+        self.model.cell_updates().saturating_mul(self.tick.into())
+    }
+
+    fn bind_lists(&mut self) -> Result<()> {
+        let program = &self.program;
+        let mut bind = |passes| self.engine.bind(program, passes, None);
+        self.lists =
+            Lists { tick: bind(&program.tick)?, sample: bind(&program.sample)?, tidy: bind(&program.tidy)?, renumber: bind(&program.renumber)? };
+        Ok(())
+    }
+}

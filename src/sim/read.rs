@@ -1,0 +1,160 @@
+//! Reads a world back: its metrics, hash, fields, agents and picture.
+
+use super::Sim;
+use super::clock::Now;
+use super::engine::Output;
+use super::halts::wide;
+use crate::codegen::control::{Control, Counter, DEAD, HASH, LIFE_SHIFT, METRIC_WORDS, cell_code};
+use crate::codegen::store::{Array, Column, Plane};
+use crate::codegen::{PIXEL_WORDS, Picture};
+use crate::error::Result;
+use crate::model::{FieldId, KindId, Model, Ty};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    /// The mean, least or greatest of nothing.
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f32),
+    /// A member of a list of names.
+    Name(String),
+}
+
+impl Value {
+    fn decode(model: &Model, ty: Ty, word: u32) -> Self {
+        match ty {
+            Ty::Bool => Self::Bool(word != 0),
+            Ty::Int | Ty::Color => Self::Int(word.cast_signed().into()),
+            Ty::Float => Self::Float(f32::from_bits(word)),
+            Ty::Enum(names) => model.enums[names].get(word as usize).cloned().map_or(Self::Null, Self::Name),
+        }
+    }
+
+    pub fn as_f64(&self) -> Option<f64> {
+        match self {
+            Self::Bool(value) => Some((*value).into()),
+            Self::Int(value) => Some(*value as f64),
+            Self::Float(value) => Some((*value).into()),
+            Self::Null | Self::Name(_) => None,
+        }
+    }
+}
+
+/// A null is empty.
+impl std::fmt::Display for Value {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Null => Ok(()),
+            Self::Bool(value) => write!(formatter, "{value}"),
+            Self::Int(value) => write!(formatter, "{value}"),
+            Self::Float(value) => write!(formatter, "{value:?}"),
+            Self::Name(name) => write!(formatter, "{name}"),
+        }
+    }
+}
+
+/// The metrics of one tick, in the model's order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Sample {
+    pub tick: u32,
+    pub values: Vec<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Agent {
+    pub id: u64,
+    pub x: u32,
+    pub y: u32,
+    pub vars: Vec<Value>,
+}
+
+impl Sim {
+    pub(super) fn sample(&self, control: &[u32], row: u32, tick: u32) -> Sample {
+        let value = |(index, metric): (u32, &crate::model::Metric)| {
+            let at = self.program.control.sample(row) + index * METRIC_WORDS;
+            match metric.value.ty {
+                _ if control[at as usize + 2] != 0 => Value::Null,
+                Ty::Int => Value::Int(wide(control, at).cast_signed()),
+                ty => Value::decode(&self.model, ty, control[at as usize]),
+            }
+        };
+        Sample { tick, values: (0..).zip(&self.model.metrics).map(value).collect() }
+    }
+
+    /// A hash of every cell, field, agent and world variable.
+    pub fn hash(&mut self) -> Result<u64> {
+        self.engine.write_control(HASH, &[0, 0]);
+        Ok(wide(&self.run_once(&self.program.hash.clone())?, HASH))
+    }
+
+    /// A field's values, row by row.
+    pub fn field(&mut self, field: FieldId) -> Result<Vec<f32>> {
+        let width = self.model.grid.width as usize;
+        let mut values = vec![0.0; self.model.grid.cells() as usize];
+        let buffer = self.gpu().storage("export", (4 * self.model.grid.cells()).min(self.layout().limits.binding))?;
+        let list = self.engine.bind(&self.program, &[self.program.export[field]], Some(Output { buffer: &buffer, pixels: 0 }))?;
+        for bound in list.dispatches.chunks(1) {
+            self.engine.run(&[(bound, Now::at(&self.model, self.tick))])?;
+            let rows = &mut values[bound[0].window.start as usize * width..bound[0].window.end as usize * width];
+            rows.copy_from_slice(bytemuck::cast_slice(&self.gpu().read(&buffer, 0..rows.len() as u64)?));
+        }
+        Ok(values)
+    }
+
+    /// Calls `visit` on each living agent of `kind`, in order of id. Tiles are numbered in reading order.
+    pub fn each_agent(&self, kind: KindId, mut visit: impl FnMut(Agent) -> Result<()>) -> Result<()> {
+        let (model, engine) = (&self.model, &self.engine);
+        if model.kinds[kind].is_tile {
+            let (code, mut ids) = (cell_code(model, kind), 0..);
+            return engine.buffers.download(&engine.gpu, &engine.layout, Plane::Cells, |y, row| {
+                let columns = (0..model.grid.width).filter(|x| row[*x as usize] == code);
+                columns.zip(ids.by_ref()).try_for_each(|(x, id)| visit(Agent { id, x, y, vars: Vec::new() }))
+            });
+        }
+        let records = &engine.layout.arrays.records[&Array::Agents(kind)];
+        let read_piece = |(piece, buffer): (usize, usize)| {
+            engine.gpu.read(&engine.buffers.arrays[buffer], records.offset..records.offset + records.piece_words(piece))
+        };
+        let pieces: Vec<Vec<u32>> = records.buffers.clone().enumerate().map(read_piece).collect::<Result<_>>()?;
+        let word = |slot: u32, column| pieces[(u64::from(slot) / records.piece) as usize][records.word(slot.into(), column)];
+        let has_high = records.columns.contains(&Column::IdHigh);
+        let id = |slot| u64::from(word(slot, Column::Id)) | if has_high { u64::from(word(slot, Column::IdHigh)) << 32 } else { 0 };
+        let used = engine.run(&[])?[Control::counter(kind, Counter::Used) as usize];
+        let mut living: Vec<(u64, u32)> =
+            (0..used).filter(|slot| word(*slot, Column::State) >> LIFE_SHIFT & 3 != DEAD).map(|slot| (id(slot), slot)).collect();
+        living.sort_unstable();
+        living.into_iter().try_for_each(|(id, slot)| {
+            let vars = model.kinds[kind].vars.iter().enumerate();
+            let vars = vars.map(|(index, var)| Value::decode(model, var.ty, word(slot, Column::Var(index)))).collect();
+            let position = word(slot, Column::Position);
+            visit(Agent { id, x: position & 0xffff, y: position >> 16, vars })
+        })
+    }
+
+    pub fn agents(&self, kind: KindId) -> Result<Vec<Agent>> {
+        let mut agents = Vec::new();
+        self.each_agent(kind, |agent| Ok(agents.push(agent))).map(|()| agents)
+    }
+
+    /// Draws the current tick, as RGBA bytes row by row.
+    pub fn draw(&mut self, picture: Picture) -> Result<Vec<u8>> {
+        let [width, height] = picture.size;
+        let header = u64::from(Picture::header_words(&self.model));
+        let most_rows = ((self.layout().limits.binding / 4 - header) / u64::from(PIXEL_WORDS * width)).clamp(1, height.into());
+        let mut bytes = Vec::new();
+        for top in (0..height).step_by(most_rows as usize) {
+            let origin = [picture.origin[0], picture.origin[1] + top as f32 * picture.cells_per_pixel];
+            // One row more than is kept, so that even the last strip has a bin for each row of cells that it shows.
+            let strip = Picture { size: [width, (most_rows as u32).min(height - top + 1)], origin, ..picture };
+            let pixels = width * strip.size[1];
+            let buffer = self.gpu().storage("picture", 4 * (header + u64::from(PIXEL_WORDS) * u64::from(pixels)))?;
+            self.gpu().write(&buffer, 0, &strip.words());
+            let list = self.engine.bind(&self.program, &self.program.draw, Some(Output { buffer: &buffer, pixels }))?;
+            self.finish(self.engine.run(&[(&list.dispatches, Now::at(&self.model, self.tick))]))?;
+            bytes.extend(bytemuck::cast_slice(&self.gpu().read(&buffer, header..header + u64::from(pixels))?));
+        }
+        bytes.truncate(4 * width as usize * height as usize);
+        Ok(bytes)
+    }
+}

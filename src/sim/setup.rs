@@ -1,0 +1,144 @@
+//! Builds tick 0: uploads the map, and follows the program's setup stages.
+
+use super::Sim;
+use super::clock::Now;
+use crate::codegen::control::{Control, Counter, FREE, HALT, Halt, MATCHING, SERIALS, WALL, cell_code};
+use crate::codegen::store::{Array, Column, Plane};
+use crate::codegen::{Pass, Stage, UNSET};
+use crate::error::{Error, Result};
+use crate::model::{Amount, FieldId, KindId, Placement, Start};
+use std::collections::HashMap;
+
+impl Sim {
+    pub(super) fn set_up(&mut self) -> Result<()> {
+        for (var, declared) in self.model.world_vars.iter().enumerate() {
+            self.engine.write_control(self.program.control.world_value(var), &[declared.first.bits()]);
+        }
+        self.upload_cells()?;
+        for kind in 0..self.model.kinds.len() {
+            if self.model.listed_count(kind) > 0 {
+                self.upload_listed(kind)?;
+            }
+        }
+        for stage in std::mem::take(&mut self.program.setup) {
+            match stage {
+                // One at a time, to keep each submission short.
+                Stage::Run(passes) => passes.into_iter().try_for_each(|pass| self.run_once(&[pass]).map(drop))?,
+                Stage::Upload(field) => self.upload_field(field)?,
+                Stage::Search(field) => self.search_if_changed(field)?,
+                Stage::Count(kind) => self.count(kind)?,
+                Stage::Wake => self.model.pooled_kinds().for_each(|kind| self.set_counter(kind, Counter::Fresh, 0)),
+            }
+        }
+        self.bind_lists()?;
+        self.warm_up()?;
+        let control = self.finish(self.engine.run(&[(&self.lists.sample.dispatches, Now::at(&self.model, 0))]))?;
+        self.latest = self.sample(&control, 0, 0);
+        Ok(())
+    }
+
+    /// Runs passes at the current tick, and gives the control buffer.
+    pub(super) fn run_once(&mut self, passes: &[Pass]) -> Result<Vec<u32>> {
+        let list = self.engine.bind(&self.program, passes, None)?;
+        self.finish(self.engine.run(&[(&list.dispatches, Now::at(&self.model, self.tick))]))
+    }
+
+    /// Some drivers compile a kernel when it is first dispatched, which belongs to setup and not to the first tick.
+    fn warm_up(&mut self) -> Result<()> {
+        let now = Now::at(&self.model, 0);
+        self.engine.write_control(HALT, &[Halt::Stop as u32]);
+        self.engine.run(&[&self.lists.tick, &self.lists.tidy, &self.lists.renumber].map(|list| (&list.dispatches[..], now)))?;
+        self.engine.write_control(HALT, &[0]);
+        Ok(())
+    }
+
+    fn set_counter(&self, kind: KindId, counter: Counter, value: u32) {
+        self.engine.write_control(Control::counter(kind, counter), &[value]);
+    }
+
+    /// Walls, and the tiles that the map and `positions` list.
+    fn upload_cells(&self) -> Result<()> {
+        let (model, engine) = (&self.model, &self.engine);
+        let codes: Vec<u32> = (0..model.kinds.len()).map(|kind| if model.kinds[kind].is_tile { cell_code(model, kind) } else { 0 }).collect();
+        let mut listed = HashMap::new();
+        for (kind, code) in model.kinds.iter().zip(&codes).filter(|(kind, _)| kind.is_tile) {
+            listed.extend(kind.positions().iter().map(|position| (*position, *code)));
+        }
+        if model.terrain.cells.is_empty() && listed.is_empty() {
+            return Ok(());
+        }
+        engine.buffers.upload(&engine.gpu, &engine.layout, Plane::Cells, model.grid.width, |x, y| match model.terrain.at(x, y) {
+            symbol if symbol.wall => WALL,
+            symbol => listed.get(&[x, y]).copied().or(symbol.kind.map(|kind| codes[kind])).unwrap_or(0),
+        })
+    }
+
+    fn upload_field(&self, field: FieldId) -> Result<()> {
+        let (model, engine) = (&self.model, &self.engine);
+        engine.buffers.upload(&engine.gpu, &engine.layout, Plane::Field(field), model.grid.width, |x, y| {
+            match (model.terrain.at(x, y).fields.iter().find(|(given, _)| *given == field), &model.fields[field].start) {
+                (Some((_, value)), _) => value.to_bits(),
+                (None, Start::Values(values)) => values[model.terrain.index(x, y)].to_bits(),
+                (None, _) => UNSET,
+            }
+        })
+    }
+
+    /// Gives the agents of the map and of `positions` their cells and symbols. A kernel does the rest.
+    fn upload_listed(&mut self, kind: KindId) -> Result<()> {
+        self.admit(kind, self.model.listed_count(kind) as u32)?;
+        let (model, engine) = (&self.model, &self.engine);
+        let Some(records) = engine.layout.arrays.records.get(&Array::Agents(kind)) else { return Ok(()) };
+        let (grid, terrain) = (&model.grid, &model.terrain);
+        let rows = if terrain.count(grid, |symbol| symbol.kind == Some(kind)) > 0 { grid.height } else { 0 };
+        let cells = (0..rows).flat_map(|y| (0..grid.width).map(move |x| [x, y]));
+        let on_map = cells.filter(|[x, y]| terrain.at(*x, *y).kind == Some(kind)).map(|[x, y]| ([x, y], terrain.cells[terrain.index(x, y)]));
+        let mut agents = on_map.chain(model.kinds[kind].positions().iter().map(|position| (*position, 0)));
+        for (piece, (slots, buffer)) in records.pieces().zip(records.buffers.clone()).enumerate() {
+            let mut words = vec![0; records.piece_words(piece) as usize];
+            for (slot, ([x, y], symbol)) in slots.zip(agents.by_ref()) {
+                words[records.word(slot, Column::Position)] = x | y << 16;
+                words[records.word(slot, Column::Goal)] = symbol.into();
+            }
+            engine.gpu.write(&engine.buffers.arrays[buffer], records.offset, &words);
+        }
+        Ok(())
+    }
+
+    /// Moves a kind's counters past `count` more agents, whose records are about to be written.
+    fn admit(&mut self, kind: KindId, count: u32) -> Result<()> {
+        let before = self.engine.run(&[])?[Control::counter(kind, Counter::Alive) as usize];
+        self.set_counter(kind, Counter::Alive, before + count);
+        if self.model.kinds[kind].is_tile {
+            return Ok(());
+        }
+        self.set_counter(kind, Counter::Fresh, before);
+        self.set_counter(kind, Counter::Used, before + count);
+        self.set_counter(kind, Counter::NextId, before + count);
+        // Each kind has a run of serial numbers as long as it could need.
+        let serials_before = |end: KindId| self.model.pooled_kinds().filter(|other| *other < end).map(|other| self.model.starting_count(other) as u32).sum();
+        self.set_counter(kind, Counter::FirstSerial, serials_before(kind));
+        self.engine.write_control(SERIALS, &[serials_before(self.model.kinds.len())]);
+        Ok(())
+    }
+
+    fn count(&mut self, kind: KindId) -> Result<()> {
+        let declared = &self.model.kinds[kind];
+        let Some(placement @ Placement::Random { amount, span, .. }) = &declared.placement else { return Ok(()) };
+        let control = self.engine.run(&[])?;
+        let (wanted, free) = (amount.of(control[MATCHING as usize].into()), u64::from(control[FREE as usize]));
+        let shares_cells = !declared.solid && matches!(amount, Amount::Count(_)) && free > 0;
+        if wanted > free + placement.slack() && !shares_cells {
+            return Err(Error::World(self.model.sources.errors(&[declared.no_room(*span, wanted, free)])));
+        }
+        let count = if shares_cells { wanted } else { wanted.min(free) } as u32;
+        // Clears the two counts, and sets how many to place.
+        self.engine.write_control(MATCHING, &[0, 0, count]);
+        self.admit(kind, count)
+    }
+
+    fn search_if_changed(&mut self, field: FieldId) -> Result<()> {
+        let has_changed = self.engine.run(&[])?[self.program.control.changed(field) as usize] != 0;
+        if has_changed || !self.search_turns.contains_key(&field) { self.search(field, 0) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,116 @@
+//! Reads a world file into a tree that remembers where each value was written.
+
+pub mod builtin;
+mod json;
+pub mod map;
+pub mod raster;
+mod text;
+mod toml;
+mod tree;
+
+pub use text::Text;
+pub use tree::{Entry, Node, Value};
+
+use crate::diagnostic::{Diagnostic, Sources, Span, closest};
+use crate::error::{Error, Result};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+/// The largest world file or text map, in bytes.
+const LARGEST_TEXT: u64 = 1 << 30;
+
+/// A world file as written, with any `--set` applied, not yet checked.
+pub struct Document {
+    pub root: Node,
+    pub sources: Sources,
+    /// Where the file's relative paths start.
+    pub folder: PathBuf,
+}
+
+impl Document {
+    /// Opens a file or, if there is none of that name, a built-in config.
+    pub fn open(world: &str) -> Result<Self> {
+        let path = Path::new(world);
+        if let Some(text) = builtin::find(world).filter(|_| !path.is_file()) {
+            return Self::parse(&format!("{world}.toml"), text, Path::new(""));
+        }
+        let text = read_text(path).map_err(|cause| {
+            let names = || builtin::ALL.iter().map(|(name, _)| *name);
+            let hint = match closest(world, names()) {
+                Some(near) => format!("; did you mean `{near}`?"),
+                None if path.exists() => String::new(),
+                None => format!("\nthe built-in worlds are {}", names().collect::<Vec<_>>().join(", ")),
+            };
+            Error::Input(format!("cannot read `{world}`: {cause}{hint}"))
+        })?;
+        Self::parse(world, &text, path.parent().unwrap_or(Path::new("")))
+    }
+
+    /// Parses JSON if `name` ends in `.json`, and TOML otherwise.
+    pub fn parse(name: &str, text: &str, folder: &Path) -> Result<Self> {
+        let mut sources = Sources::default();
+        let source = sources.add(name, text);
+        let is_json = name.to_lowercase().ends_with(".json");
+        let root = if is_json { json::parse(source, text) } else { toml::parse(source, text) };
+        let root = root.map_err(|errors| Error::World(sources.errors(&errors)))?;
+        Ok(Self { root, sources, folder: folder.to_owned() })
+    }
+
+    /// Applies `NAME=VALUE`, where NAME is a parameter or a dotted key.
+    pub fn set(&mut self, setting: &str) -> Result<()> {
+        let source = self.sources.add("--set", setting);
+        self.apply(source, setting).map_err(|error| Error::World(self.sources.errors(&[error])))
+    }
+
+    fn apply(&mut self, source: usize, setting: &str) -> Result<(), Diagnostic> {
+        let Some((name, value)) = setting.split_once('=') else {
+            return Err(Diagnostic::new(Span::new(source, 0..setting.len()), "expected NAME=VALUE"));
+        };
+        let name_span = Span::new(source, 0..name.len());
+        let value = toml::parse_setting(source, name.len() + 1, value)?;
+        let mut path: Vec<&str> = name.split('.').map(str::trim).collect();
+        if path.len() == 1 {
+            path.insert(0, "params");
+        }
+        // A misspelt parameter would otherwise be added and never read.
+        if let ["params", param] = path[..] {
+            let known = self.root.get("params").map(Node::keys).unwrap_or_default();
+            if !known.contains(&param) {
+                let error = Diagnostic::unknown(name_span, "parameter", param, known);
+                let hint = error.hint.clone().unwrap_or("other keys take a dotted name, as in `world.ticks=100`".into());
+                return Err(error.hint(hint));
+            }
+        }
+        if let [table @ ("kinds" | "fields"), member, _, ..] = path[..] {
+            let known = self.root.get(table).map(Node::keys).unwrap_or_default();
+            if !known.contains(&member) {
+                return Err(Diagnostic::unknown(name_span, table.trim_end_matches('s'), member, known));
+            }
+        }
+        // These keys exclude each other, so setting one replaces the rest.
+        if let ["kinds", kind, "count" | "density" | "positions"] = path[..] {
+            for key in ["count", "density", "positions"] {
+                self.root.remove(&["kinds", kind, key]);
+            }
+        }
+        if let ["world", "size" | "map" | "map_file"] = path[..] {
+            for key in ["size", "map", "map_file"] {
+                self.root.remove(&["world", key]);
+            }
+        }
+        self.root.insert(&path, name_span, value)
+    }
+}
+
+/// Reads a UTF-8 file, without its byte-order mark.
+pub fn read_text(path: &Path) -> std::io::Result<String> {
+    let mut text = String::new();
+    std::fs::File::open(path)?.take(LARGEST_TEXT + 1).read_to_string(&mut text)?;
+    if text.len() as u64 > LARGEST_TEXT {
+        return Err(std::io::Error::other("it is larger than the limit of 1 GiB"));
+    }
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    Ok(text)
+}
