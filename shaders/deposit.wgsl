@@ -2,7 +2,7 @@
 // in fixed point: a low word of 2^-32ths, and a high word of twice the whole part, odd once it is touched.
 // `$` stands for the field's number.
 
-fn deposit$(amount: f32, site: u32) {
+fn leave_deposit$(amount: f32, site: u32) {
     expect(abs(amount) < 0x1p30f, site);
     let size = abs(amount);
     var low = u32(fract(size) * 0x1p32f);

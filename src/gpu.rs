@@ -49,13 +49,19 @@ impl Gpu {
     /// Opens the best adapter, or the best whose name contains `name`.
     pub fn open(name: Option<&str>) -> Result<Self> {
         let adapters = adapters();
-        let matches = |adapter: &&wgpu::Adapter| name.is_none_or(|name| adapter.get_info().name.to_lowercase().contains(&name.to_lowercase()));
+        let matches = |adapter: &&wgpu::Adapter| {
+            name.is_none_or(|name| adapter.get_info().name.to_lowercase().contains(&name.to_lowercase()))
+        };
         match adapters.iter().find(matches) {
             Some(adapter) => Self::on(adapter),
             None if adapters.is_empty() => Err(Error::Gpu(NO_ADAPTER.into())),
             None => {
                 let names: Vec<String> = adapters.iter().map(|adapter| adapter.get_info().name).collect();
-                Err(Error::Input(format!("no adapter's name contains `{}`; there is {}", name.unwrap_or(""), names.join(", "))))
+                Err(Error::Input(format!(
+                    "no adapter's name contains `{}`; there is {}",
+                    name.unwrap_or(""),
+                    names.join(", ")
+                )))
             }
         }
     }
@@ -100,7 +106,8 @@ impl Gpu {
         }
         let mut system = sysinfo::System::new().ok()?;
         system.refresh_memory();
-        let within_container = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
+        let within_container =
+            system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
         Some(system.available_memory().min(within_container)).filter(|bytes| *bytes > 0)
     }
 
@@ -110,7 +117,9 @@ impl Gpu {
         let buffer = self.device.create_buffer(&descriptor);
         match pollster::block_on(scope.pop()) {
             None => Ok(buffer),
-            Some(_) => Err(Error::Gpu(format!("{} has no memory left for another {}", self.info.name, format_bytes(bytes)))),
+            Some(_) => {
+                Err(Error::Gpu(format!("{} has no memory left for another {}", self.info.name, format_bytes(bytes))))
+            }
         }
     }
 
@@ -144,7 +153,8 @@ impl Gpu {
         pipeline: &wgpu::ComputePipeline,
         resources: impl Iterator<Item = wgpu::BindingResource<'a>>,
     ) -> wgpu::BindGroup {
-        let entries: Vec<_> = (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
+        let entries: Vec<_> =
+            (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
         let layout = pipeline.get_bind_group_layout(0);
         self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &layout, entries: &entries })
     }
@@ -167,14 +177,19 @@ impl Gpu {
     }
 
     pub fn require_health(&self) -> Result<()> {
-        self.failure.lock().unwrap_or_else(PoisonError::into_inner).clone().map_or(Ok(()), |cause| Err(Error::Gpu(cause)))
+        self.failure
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
+            .map_or(Ok(()), |cause| Err(Error::Gpu(cause)))
     }
 
     /// The contents of a staging buffer, once `submission` has filled it.
     pub fn collect(&self, staging: &wgpu::Buffer, submission: wgpu::SubmissionIndex) -> Result<Vec<u32>> {
         staging.map_async(wgpu::MapMode::Read, .., drop);
         self.wait(Some(submission))?;
-        let view = staging.get_mapped_range(..).map_err(|cause| Error::Gpu(format!("cannot read from the GPU: {cause}")))?;
+        let view =
+            staging.get_mapped_range(..).map_err(|cause| Error::Gpu(format!("cannot read from the GPU: {cause}")))?;
         let words = bytemuck::pod_collect_to_vec(&view);
         drop(view);
         staging.unmap();
@@ -183,7 +198,8 @@ impl Gpu {
 
     pub fn read(&self, buffer: &wgpu::Buffer, words: std::ops::Range<u64>) -> Result<Vec<u32>> {
         let staging = self.staging(4 * (words.end - words.start))?;
-        let copy = self.submit(|encoder| encoder.copy_buffer_to_buffer(buffer, 4 * words.start, &staging, 0, staging.size()));
+        let copy =
+            self.submit(|encoder| encoder.copy_buffer_to_buffer(buffer, 4 * words.start, &staging, 0, staging.size()));
         self.collect(&staging, copy)
     }
 }

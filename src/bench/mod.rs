@@ -81,9 +81,16 @@ pub fn run(gpu: &Gpu, sizes: &[u32], agents: &[u64], mut show: impl FnMut(&str))
         ("diffusion, 8 substeps", heat, "fields.heat.substeps=8"),
         ("scent, 8 substeps", SCENT, "fields.scent.substeps=8"),
     ];
-    let mut cases: Vec<_> = sizes.iter().flat_map(|size| fields.map(|(work, world, setting)| (work, world, *size, setting.to_owned()))).collect();
+    let mut cases: Vec<_> = sizes
+        .iter()
+        .flat_map(|size| fields.map(|(work, world, setting)| (work, world, *size, setting.to_owned())))
+        .collect();
     // A quarter of the cells hold an agent.
-    cases.extend(agents.iter().map(|count| (SWARM, swarm, (4.0 * *count as f64).sqrt().ceil() as u32, format!("kinds.bug.count={count}"))));
+    cases.extend(
+        agents.iter().map(|count| {
+            (SWARM, swarm, (4.0 * *count as f64).sqrt().ceil() as u32, format!("kinds.bug.count={count}"))
+        }),
+    );
     for (work, world, size, setting) in cases {
         show(&format!("{work} on {size}²"));
         let mut model = crate::load_text(world, &[format!("world.size=[{size},{size}]"), setting])?;
@@ -150,10 +157,17 @@ impl Report {
             ratio_to_plain: cells_per_second / plain_rate,
             bytes_per_agent: None,
         };
-        let (plain_row, mut own_row) = (row(PLAIN, plain_rate, 8.0 * plain_rate), row(work, cells_per_second, ours.best * traffic(sim, agents)));
+        let (plain_row, mut own_row) =
+            (row(PLAIN, plain_rate, 8.0 * plain_rate), row(work, cells_per_second, ours.best * traffic(sim, agents)));
         if work == SWARM {
             let bytes_per_agent = Some(sim.layout().agent_bytes() as f64 / agents as f64);
-            own_row = Row { agents, agent_steps_per_second, ratio_to_plain: agent_steps_per_second / plain_rate, bytes_per_agent, ..own_row };
+            own_row = Row {
+                agents,
+                agent_steps_per_second,
+                ratio_to_plain: agent_steps_per_second / plain_rate,
+                bytes_per_agent,
+                ..own_row
+            };
         } else if self.rows.last().is_none_or(|last| last.size != size) {
             self.rows.push(plain_row);
         }
@@ -167,7 +181,8 @@ fn traffic(sim: &Sim, agents: u64) -> f64 {
     let program = sim.program();
     let kernels = program.tick.iter().map(|pass| &program.kernels[pass.kernel]);
     let is_sweep = |kernel: &&crate::codegen::Kernel| {
-        matches!(kernel.over, Over::Rows { .. }) && kernel.uses.keys().any(|store| matches!(store, Store::Plane(Plane::Next(_))))
+        matches!(kernel.over, Over::Rows { .. })
+            && kernel.uses.keys().any(|store| matches!(store, Store::Plane(Plane::Next(_))))
     };
     let record = sim.layout().arrays.records.get(&Array::Agents(0)).map_or(0, |records| records.columns.len());
     8.0 * (kernels.filter(is_sweep).count() as f64 * sim.model().grid.cells() as f64 + record as f64 * agents as f64)

@@ -24,10 +24,15 @@ impl Yardstick {
     }
 
     fn new(gpu: &Gpu, wgsl: &str, size: [u32; 2], item_bytes: u64) -> Result<Self> {
-        let pipeline = gpu.pipeline("yardstick", &format!("const WIDTH = {}u;\nconst HEIGHT = {}u;\n{wgsl}", size[0], size[1]), None);
+        let pipeline = gpu.pipeline(
+            "yardstick",
+            &format!("const WIDTH = {}u;\nconst HEIGHT = {}u;\n{wgsl}", size[0], size[1]),
+            None,
+        );
         let bytes = item_bytes * u64::from(size[0]) * u64::from(size[1]);
         let buffers = [gpu.storage("yardstick", bytes)?, gpu.storage("yardstick", bytes)?];
-        let bind_groups = [[0, 1], [1, 0]].map(|order| gpu.bind_group(&pipeline, order.iter().map(|side| buffers[*side].as_entire_binding())));
+        let bind_groups = [[0, 1], [1, 0]]
+            .map(|order| gpu.bind_group(&pipeline, order.iter().map(|side| buffers[*side].as_entire_binding())));
         let yardstick = Self { gpu: gpu.clone(), pipeline, buffers, bind_groups, size };
         yardstick.run(2).map(|()| yardstick)
     }
@@ -54,7 +59,11 @@ pub fn copy_bandwidth(gpu: &Gpu) -> Result<f64> {
     let rows = (gpu.limits.binding.min(COPY_BYTES) / (16 * 1024 * 4)).max(1) as u32 * 4;
     let kernel = Yardstick::new(gpu, include_str!("../../shaders/bench_copy.wgsl"), [1024, rows], 16)?;
     let [from, to] = &kernel.buffers;
-    let copy = |times| gpu.wait(Some(gpu.submit(|encoder| (0..times).for_each(|_| encoder.copy_buffer_to_buffer(from, 0, to, 0, from.size())))));
+    let copy = |times| {
+        gpu.wait(Some(
+            gpu.submit(|encoder| (0..times).for_each(|_| encoder.copy_buffer_to_buffer(from, 0, to, 0, from.size()))),
+        ))
+    };
     let (mut by_kernel, mut by_copy) = (Timer::new(), Timer::new());
     for _ in 0..TIMINGS {
         by_kernel.time(|times| kernel.run(times))?;

@@ -23,7 +23,9 @@ impl Checker {
     pub(super) fn call(&mut self, call: &Call, span: Span, scope: &Scope) -> Checked<Expr> {
         let (name, args) = (call.function.text.as_str(), &call.arguments[..]);
         match look_up(call, span, scope)? {
-            Group::Math(Math::Min | Math::Max) if self.folds_population(args, scope) => self.aggregate(call, span, scope),
+            Group::Math(Math::Min | Math::Max) if self.folds_population(args, scope) => {
+                self.aggregate(call, span, scope)
+            }
             Group::Aggregate => self.aggregate(call, span, scope),
             Group::Math(function) => {
                 let args = self.numerics(args, scope)?;
@@ -38,7 +40,9 @@ impl Checker {
                 Ok(Expr::leaf(Op::Face { selector, radius, site: self.random_site() }, Ty::Bool, span))
             }
             Group::Claim => Ok(Expr::leaf(Op::Claim(self.claim(call, span, scope)?.into()), Ty::Bool, span)),
-            Group::Action => fail(Diagnostic::new(span, format!("`{name}` gives no value, so it needs its own statement"))),
+            Group::Action => {
+                fail(Diagnostic::new(span, format!("`{name}` gives no value, so it needs its own statement")))
+            }
         }
     }
 
@@ -62,7 +66,9 @@ impl Checker {
             {
                 return Ok(Expr::leaf(Op::LogScent(*field, function), Ty::Float, span));
             }
-            (Math::Floor | Math::Ceil | Math::Round | Math::Truncate, _) if args[0].ty == Ty::Int => return Ok(args.remove(0)),
+            (Math::Floor | Math::Ceil | Math::Round | Math::Truncate, _) if args[0].ty == Ty::Int => {
+                return Ok(args.remove(0));
+            }
             (Math::Floor | Math::Ceil | Math::Round | Math::Truncate | Math::Sign, _) => Ty::Int,
             _ => Ty::Float,
         };

@@ -14,7 +14,9 @@ impl Checker {
         match (call.function.text.as_str(), scope.subject) {
             ("forward", _) => Ok(Claim::Forward),
             ("jump", _) => Ok(Claim::Jump),
-            ("remove", _) => Ok(Claim::Remove { selector: self.selector(&args[0], scope)?, place: self.place(&args[1], scope)? }),
+            ("remove", _) => {
+                Ok(Claim::Remove { selector: self.selector(&args[0], scope)?, place: self.place(&args[1], scope)? })
+            }
             ("spawn", _) => {
                 let name = word(&args[0], "the name of a kind")?;
                 self.spawn(self.kind_named(&name.text, name.span)?, call, scope)
@@ -57,7 +59,10 @@ impl Checker {
         let mut values = Vec::new();
         for (name, value) in &call.named {
             if self.model.kinds[kind].is_tile {
-                let message = format!("`{}` has no variables or behaviour, so there is nothing to set", self.model.kinds[kind].name);
+                let message = format!(
+                    "`{}` has no variables or behaviour, so there is nothing to set",
+                    self.model.kinds[kind].name
+                );
                 return fail(Diagnostic::new(name.span, message));
             }
             let (slot, ty) = self.settable(kind, &name.text, name.span)?;

@@ -58,7 +58,8 @@ impl Checker {
 
     pub(super) fn convert(&self, value: Expr, ty: Ty) -> Checked<Expr> {
         let span = value.span;
-        let mismatch = || Diagnostic::new(span, format!("expected {}, found {}", self.describe(ty), self.describe(value.ty)));
+        let mismatch =
+            || Diagnostic::new(span, format!("expected {}, found {}", self.describe(ty), self.describe(value.ty)));
         match (value.ty, ty) {
             (from, to) if from == to => Ok(value),
             (Ty::Bool, Ty::Int | Ty::Float) | (Ty::Int, Ty::Float) => Ok(Expr::new(Op::Widen, vec![value], ty, span)),
@@ -91,7 +92,13 @@ impl Checker {
     }
 
     /// Two values of one type. Either may be an enum name that the other explains.
-    fn alike(&mut self, first: &ast::Expr, second: &ast::Expr, scope: &Scope, wanted: Option<Ty>) -> Checked<[Expr; 2]> {
+    fn alike(
+        &mut self,
+        first: &ast::Expr,
+        second: &ast::Expr,
+        scope: &Scope,
+        wanted: Option<Ty>,
+    ) -> Checked<[Expr; 2]> {
         let mut left = self.expr(first, scope, wanted)?;
         let right = self.expr(second, scope, Some(left.ty))?;
         if matches!((&first.form, right.ty), (Form::Name(_), Ty::Enum(_))) {
@@ -100,9 +107,18 @@ impl Checker {
         self.unify(vec![left, right])?.try_into().map_err(|_| None)
     }
 
-    fn binary(&mut self, operator: Operator, left: &ast::Expr, right: &ast::Expr, scope: &Scope, span: Span) -> Checked<Expr> {
+    fn binary(
+        &mut self,
+        operator: Operator,
+        left: &ast::Expr,
+        right: &ast::Expr,
+        scope: &Scope,
+        span: Span,
+    ) -> Checked<Expr> {
         let args = match operator {
-            Operator::And | Operator::Or => vec![self.expr_as(left, scope, Ty::Bool)?, self.expr_as(right, scope, Ty::Bool)?],
+            Operator::And | Operator::Or => {
+                vec![self.expr_as(left, scope, Ty::Bool)?, self.expr_as(right, scope, Ty::Bool)?]
+            }
             Operator::Equal | Operator::NotEqual => self.alike(left, right, scope, None)?.into(),
             _ => {
                 let (left, right) = (self.numeric(left, scope), self.numeric(right, scope));
@@ -127,7 +143,12 @@ impl Checker {
             Operator::FloorDivide => Ty::Int,
             _ => operands,
         };
-        Ok(Expr::new(Op::Binary(operator), vec![self.convert(left, operands)?, self.convert(right, operands)?], ty, span))
+        Ok(Expr::new(
+            Op::Binary(operator),
+            vec![self.convert(left, operands)?, self.convert(right, operands)?],
+            ty,
+            span,
+        ))
     }
 }
 
@@ -137,6 +158,7 @@ pub fn negate(operand: Expr, span: Span) -> Expr {
 }
 
 fn integer(value: i64, span: Span) -> Checked<Expr> {
-    let error = Diagnostic::new(span, "this does not fit a 32-bit integer").hint(format!("write `{value}.0` for a float"));
+    let error =
+        Diagnostic::new(span, "this does not fit a 32-bit integer").hint(format!("write `{value}.0` for a float"));
     Ok(Expr::int(i32::try_from(value).map_err(|_| error)?, Ty::Int, span))
 }

@@ -33,7 +33,14 @@ impl Checker {
                 continue;
             };
             let (name, span) = (entry.key.clone(), entry.key_span);
-            self.model.fields.push(Field { name, span, physics, start: Start::Zero, sources: Vec::new(), colors: None });
+            self.model.fields.push(Field {
+                name,
+                span,
+                physics,
+                start: Start::Zero,
+                sources: Vec::new(),
+                colors: None,
+            });
             nodes.push(&entry.node);
         }
         nodes
@@ -47,7 +54,8 @@ impl Checker {
             ("layer", &["type", "init", "file", "colors", "update"]),
         ];
         let missing = Diagnostic::new(span, "this field needs a `type`");
-        let type_node = node.get("type").ok_or(missing.hint("the choices are `scent`, `diffusion`, `distance`, `layer`"))?;
+        let type_node =
+            node.get("type").ok_or(missing.hint("the choices are `scent`, `diffusion`, `distance`, `layer`"))?;
         self.keys(node, choice(type_node, "field type", &types)?, &[]);
         let substeps = self.key(node, "substeps", |checker, node| checker.whole(node, 1..=MOST_SUBSTEPS));
         let substeps = substeps.unwrap_or(1) as u32;
@@ -79,9 +87,9 @@ impl Checker {
                 *blocked_by = self.key(node, "blocked_by", Self::selector_list).unwrap_or_default();
                 self.key(node, "sources", |checker, node| checker.strengths(node, 0.0)).unwrap_or_default()
             }
-            Physics::Diffusion { .. } => {
-                self.key(node, "sources", |checker, node| checker.strengths(node, *ANY_FLOAT.start())).unwrap_or_default()
-            }
+            Physics::Diffusion { .. } => self
+                .key(node, "sources", |checker, node| checker.strengths(node, *ANY_FLOAT.start()))
+                .unwrap_or_default(),
             Physics::Distance => {
                 if node.get("sources").is_none() {
                     self.errors.push(Diagnostic::new(field.span, "a distance field needs `sources = [\"KIND\"]`"));
@@ -108,7 +116,9 @@ impl Checker {
         };
         let mut waiting: Vec<FieldId> = (0..model.fields.len()).collect();
         let mut order = Vec::new();
-        while let Some(next) = waiting.iter().position(|field| !waiting.iter().any(|other| reads(&model.fields[*field], *other))) {
+        while let Some(next) =
+            waiting.iter().position(|field| !waiting.iter().any(|other| reads(&model.fields[*field], *other)))
+        {
             order.push(waiting.remove(next));
         }
         if let Some(field) = waiting.first().map(|field| &model.fields[*field]) {

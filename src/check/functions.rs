@@ -105,7 +105,8 @@ pub fn look_up(call: &Call, span: Span, scope: &Scope) -> Checked<Group> {
     }
     for (index, (option, _)) in call.named.iter().enumerate() {
         let chooses_cell = ["move", "climb", "descend", "wander"].contains(&name);
-        if !(["spawn", "split"].contains(&name) || chooses_cell && ["within", "where"].contains(&option.text.as_str())) {
+        if !(["spawn", "split"].contains(&name) || chooses_cell && ["within", "where"].contains(&option.text.as_str()))
+        {
             return misused(option.span, format!("`{name}` has no argument named `{}`", option.text));
         }
         if call.named[..index].iter().any(|(earlier, _)| earlier.text == option.text) {

@@ -76,7 +76,8 @@ impl Checker {
         let needs = self.key(node, "needs", |checker, node| checker.needs(kind, node));
         let flow = lower(std::mem::take(&mut self.locals), needs.unwrap_or_default(), init.unwrap_or_default());
         if flow.blocks.len() > MOST_BLOCKS {
-            let message = "this kind's scripts are too long: they have too many contested calls and branches around them";
+            let message =
+                "this kind's scripts are too long: they have too many contested calls and branches around them";
             self.errors.push(Diagnostic::new(self.model.kinds[kind].span, message));
         }
         self.model.kinds[kind].flow = flow;
@@ -93,12 +94,14 @@ impl Checker {
                 self.errors.push(Diagnostic::new(item.span, "this need has no `do` script"));
             }
             if let (None, Some(next)) = (item.get("when"), items.get(index + 1)) {
-                let warning = Diagnostic::new(next.span, "this need never runs, because the one before it has no `when`");
+                let warning =
+                    Diagnostic::new(next.span, "this need never runs, because the one before it has no `when`");
                 self.model.warnings.push(warning);
             }
             let condition = Scope::agent(kind, Effects::None);
             let when = self.key(item, "when", |checker, node| checker.expr_key(node, &condition, Ty::Bool));
-            let script = self.key(item, "do", |checker, node| checker.script(node, Scope::agent(kind, Effects::Contested)));
+            let script =
+                self.key(item, "do", |checker, node| checker.script(node, Scope::agent(kind, Effects::Contested)));
             needs.push(Need { when, script: script.unwrap_or_default() });
         }
         Ok(needs)
@@ -128,7 +131,9 @@ impl Checker {
         let mut positions = Vec::new();
         for item in list(node)? {
             if !matches!(item.value, Value::List(_)) {
-                return fail(item.expected("a position").hint("positions are a list of lists, as in `[[3, 4], [5, 6]]`"));
+                return fail(
+                    item.expected("a position").hint("positions are a list of lists, as in `[[3, 4], [5, 6]]`"),
+                );
             }
             let position = self.pair(item, 0..=u32::MAX)?;
             let result = self.require_free(kind, position, item.span, taken);

@@ -27,9 +27,11 @@ impl Checker {
         let is_value = self.name(&name.text, name.span, scope, None).is_ok();
         let is_kind = self.model.kinds.iter().any(|kind| kind.name == name.text);
         // A metric may share a kind's name, as in `sheep = "count(sheep)"`.
-        let rest_reads_agent = || matches!(&args[1].form, ast::Form::Name(other) if self.name(other, name.span, scope, None).is_err());
+        let rest_reads_agent =
+            || matches!(&args[1].form, ast::Form::Name(other) if self.name(other, name.span, scope, None).is_err());
         let is_literal = matches!(args[1].form, ast::Form::Int(_) | ast::Form::Float(_));
-        let is_pair_of_values = is_value && (!is_kind || is_literal || matches!(args[1].form, ast::Form::Name(_)) && !rest_reads_agent());
+        let is_pair_of_values =
+            is_value && (!is_kind || is_literal || matches!(args[1].form, ast::Form::Name(_)) && !rest_reads_agent());
         scope.subject == Subject::Metrics && args.len() == 2 && (condition.is_some() || !is_pair_of_values)
     }
 
@@ -37,7 +39,9 @@ impl Checker {
         let name = call.function.text.as_str();
         if scope.subject != Subject::Metrics {
             let error = Diagnostic::new(span, format!("`{name}` covers the whole world, so only a metric can use it"));
-            return fail(error.hint("`count_near` and `sum_around` look nearby, and a world variable can keep a total"));
+            return fail(
+                error.hint("`count_near` and `sum_around` look nearby, and a world variable can keep a total"),
+            );
         }
         let (population, condition) = selection(&call.arguments[0])?;
         let kind = match self.model.kinds.iter().position(|kind| kind.name == population.text) {

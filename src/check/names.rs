@@ -83,8 +83,12 @@ const OFFSETS: [(&str, OffsetPart, Ty); 4] = [
     ("dist", OffsetPart::Dist, Ty::Float),
     ("angle", OffsetPart::Angle, Ty::Float),
 ];
-const SLOTS: [(&str, Slot, Ty); 4] =
-    [("x", Slot::X, Ty::Int), ("y", Slot::Y, Ty::Int), ("id", Slot::Id, Ty::Int), ("heading", Slot::Heading, Ty::Float)];
+const SLOTS: [(&str, Slot, Ty); 4] = [
+    ("x", Slot::X, Ty::Int),
+    ("y", Slot::Y, Ty::Int),
+    ("id", Slot::Id, Ty::Int),
+    ("heading", Slot::Heading, Ty::Float),
+];
 /// Built-in names that a user's own name may hide.
 const CONSTANTS: [&str; 4] = ["dt", "pi", "width", "height"];
 
@@ -94,7 +98,10 @@ fn built_in_names() -> impl Iterator<Item = &'static str> {
 }
 
 pub fn is_reserved(name: &str) -> bool {
-    KEYWORDS.contains(&name) || ["world", "my"].contains(&name) || SLOTS.iter().any(|(slot, ..)| *slot == name) || name == "tick"
+    KEYWORDS.contains(&name)
+        || ["world", "my"].contains(&name)
+        || SLOTS.iter().any(|(slot, ..)| *slot == name)
+        || name == "tick"
 }
 
 impl Checker {
@@ -108,7 +115,13 @@ impl Checker {
         Err((!self.broken.contains(name)).then(|| Diagnostic::unknown(span, what, name, known)))
     }
 
-    fn find<'a>(&self, span: Span, what: &str, name: &str, known: impl Iterator<Item = &'a str> + Clone) -> Checked<usize> {
+    fn find<'a>(
+        &self,
+        span: Span,
+        what: &str,
+        name: &str,
+        known: impl Iterator<Item = &'a str> + Clone,
+    ) -> Checked<usize> {
         known.clone().position(|other| other == name).map_or_else(|| self.unknown(span, what, name, known), Ok)
     }
 
@@ -139,7 +152,8 @@ impl Checker {
         match subject {
             Subject::Agent(kind) if !self.model.kinds[kind].is_tile => {
                 let vars = &self.model.kinds[kind].vars;
-                built_in.or_else(|| vars.iter().position(|var| var.name == name).map(|var| (Slot::Var(var), vars[var].ty)))
+                built_in
+                    .or_else(|| vars.iter().position(|var| var.name == name).map(|var| (Slot::Var(var), vars[var].ty)))
             }
             Subject::Agent(_) | Subject::Cell => built_in.filter(|(slot, _)| matches!(slot, Slot::X | Slot::Y)),
             Subject::Constant | Subject::Metrics => None,
@@ -200,7 +214,8 @@ impl Checker {
         let misplaced = |hint: &str| Diagnostic::new(span, format!("`{name}` cannot be read here")).hint(hint);
         let is_field = model.fields.iter().any(|field| field.name == name);
         if scope.subject == Subject::Constant {
-            return match is_field || built_in_names().any(|known| known == name) {
+            let is_var = model.kinds.iter().flat_map(|kind| &kind.vars).any(|var| var.name == name);
+            return match is_field || is_var || built_in_names().any(|known| known == name) {
                 true => misplaced("this is worked out once, so it can read only parameters"),
                 false => Diagnostic::unknown(span, "parameter", name, model.params.iter().map(String::as_str)),
             };
@@ -215,7 +230,9 @@ impl Checker {
             return misplaced(&format!("a field has a value in every cell; try `mean(cells, {name})`"));
         }
         if SLOTS.iter().any(|(slot, ..)| *slot == name) {
-            return misplaced("only an agent has one, and a solid kind with no variables or behaviour has only `x` and `y`");
+            return misplaced(
+                "only an agent has one, and a solid kind with no variables or behaviour has only `x` and `y`",
+            );
         }
         if let Some(Ty::Enum(index)) = wanted {
             return Diagnostic::unknown(span, "name", name, model.enums[index].iter().map(String::as_str));
@@ -235,7 +252,9 @@ impl Checker {
             None => Diagnostic::unknown(span, "name", name, []),
         };
         match model.kinds.iter().find(|kind| kind.name == name || kind.vars.iter().any(|var| var.name == name)) {
-            Some(kind) if kind.name == name => error.hint(format!("`{name}` is a kind; `count_near({name})` is a number")),
+            Some(kind) if kind.name == name => {
+                error.hint(format!("`{name}` is a kind; `count_near({name})` is a number"))
+            }
             Some(kind) => error.hint(format!("`{name}` is a variable of `{}`", kind.name)),
             None => error,
         }

@@ -78,7 +78,8 @@ impl<'a> Search<'a> {
 
     fn farthest_from_sources(&self, field: &Field) -> Option<Reach> {
         let kinds: Vec<usize> = field.sources.iter().map(|source| self.model.selectors[source.selector].kind).collect();
-        let is_source = |[x, y]: &[u32; 2]| self.model.terrain.at(*x, *y).kind.is_some_and(|kind| kinds.contains(&kind));
+        let is_source =
+            |[x, y]: &[u32; 2]| self.model.terrain.at(*x, *y).kind.is_some_and(|kind| kinds.contains(&kind));
         let mut starts: Vec<[u32; 2]> = self.cells().filter(is_source).collect();
         let positions = kinds.iter().flat_map(|kind| self.model.kinds[*kind].positions());
         starts.extend(positions.map(|[x, y]| [x % self.size[0], y % self.size[1]]));
@@ -99,9 +100,15 @@ impl<'a> Search<'a> {
         while let Some(reach) = queue.pop_front() {
             let is_open = |offset| self.step(reach.cell, offset).is_some();
             let in_square = |[dx, dy]: [i32; 2]| is_open([dx, 0]) && is_open([0, dy]) && is_open([dx, dy]);
-            let cost = if [[1, 1], [1, -1], [-1, 1], [-1, -1]].into_iter().any(in_square) { WIDE_BITS } else { NARROW_BITS };
-            let neighbours = [[1, 0], [-1, 0], [0, 1], [0, -1]].into_iter().filter_map(|offset| self.step(reach.cell, offset));
-            queue.extend(neighbours.filter(&mut visit).map(|cell| Reach { bits: reach.bits + cost, steps: reach.steps + 1, cell }));
+            let cost =
+                if [[1, 1], [1, -1], [-1, 1], [-1, -1]].into_iter().any(in_square) { WIDE_BITS } else { NARROW_BITS };
+            let neighbours =
+                [[1, 0], [-1, 0], [0, 1], [0, -1]].into_iter().filter_map(|offset| self.step(reach.cell, offset));
+            queue.extend(neighbours.filter(&mut visit).map(|cell| Reach {
+                bits: reach.bits + cost,
+                steps: reach.steps + 1,
+                cell,
+            }));
             farthest = farthest.filter(|best| best.bits >= reach.bits).or(Some(reach));
         }
         farthest

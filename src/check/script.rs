@@ -77,14 +77,22 @@ impl Checker {
         fail(if value.op == Op::Binary(Operator::Equal) { error.hint("to assign, write `=`") } else { error })
     }
 
-    fn assignment(&mut self, target: &ast::Expr, operator: Option<Operator>, value: &ast::Expr, scope: &Scope) -> Checked<Stmt> {
+    fn assignment(
+        &mut self,
+        target: &ast::Expr,
+        operator: Option<Operator>,
+        value: &ast::Expr,
+        scope: &Scope,
+    ) -> Checked<Stmt> {
         let unassignable = |hint: &str| fail(Diagnostic::new(target.span, "this cannot be assigned to").hint(hint));
         if !matches!(target.form, Form::Name(_) | Form::Member(..)) {
             return unassignable("only a variable can");
         }
         let current = self.expr(target, scope, None).map_err(|error| {
             let hint = "declare it in the kind's `vars`, or with `let`";
-            error.map(|error| if error.hint.is_none() && !error.message.ends_with('?') { error.hint(hint) } else { error })
+            error.map(
+                |error| if error.hint.is_none() && !error.message.ends_with('?') { error.hint(hint) } else { error },
+            )
         })?;
         match (current.op.clone(), &target.form) {
             (Op::WorldVar(_), Form::Member(_, name)) => {
@@ -93,7 +101,9 @@ impl Checker {
                 match operator {
                     Some(Operator::Add) => Ok(Stmt::AddToWorld(var, amount)),
                     Some(Operator::Subtract) => Ok(Stmt::AddToWorld(var, negate(amount, value.span))),
-                    _ => unassignable("agents act at once, so they change a world variable only by `+=`, `-=` and `consume`"),
+                    _ => unassignable(
+                        "agents act at once, so they change a world variable only by `+=`, `-=` and `consume`",
+                    ),
                 }
             }
             (Op::Local(local), _) => Ok(Stmt::SetLocal(local, self.new_value(current, operator, value, scope)?)),
@@ -108,7 +118,13 @@ impl Checker {
         }
     }
 
-    fn new_value(&mut self, current: Expr, operator: Option<Operator>, value: &ast::Expr, scope: &Scope) -> Checked<Expr> {
+    fn new_value(
+        &mut self,
+        current: Expr,
+        operator: Option<Operator>,
+        value: &ast::Expr,
+        scope: &Scope,
+    ) -> Checked<Expr> {
         let (ty, span) = (current.ty, current.span.to(value.span));
         let Some(operator) = operator else { return self.expr_as(value, scope, ty) };
         let current = self.convert(current, if ty == Ty::Float { Ty::Float } else { Ty::Int })?;

@@ -39,8 +39,8 @@ impl Checker {
 
     pub(super) fn settings(&mut self, world: &Node) {
         let keys = [
-            "size", "map", "map_file", "repeat", "edges", "moves", "friction", "dt", "start", "seed", "ticks", "sample",
-            "stop", "vars",
+            "size", "map", "map_file", "repeat", "edges", "moves", "friction", "dt", "start", "seed", "ticks",
+            "sample", "stop", "vars",
         ];
         self.keys(world, &keys, &["cell_size"]);
         let edges = |_: &mut Self, node: &Node| choice(node, "sort of edge", &[("wall", false), ("wrap", true)]);
@@ -51,7 +51,8 @@ impl Checker {
         self.model.clock.dt = self.key(world, "dt", Self::duration).unwrap_or(1.0);
         self.model.clock.start = self.key(world, "start", |_, node| date_time(node)).unwrap_or(DEFAULT_START);
         self.model.seed = self.key(world, "seed", Self::seed).unwrap_or(0);
-        let ticks = |least| move |checker: &mut Self, node: &Node| Ok(checker.whole(node, least..=i32::MAX as u64)? as u32);
+        let ticks =
+            |least| move |checker: &mut Self, node: &Node| Ok(checker.whole(node, least..=i32::MAX as u64)? as u32);
         self.model.ticks = self.key(world, "ticks", ticks(0)).unwrap_or(DEFAULT_TICKS);
         self.model.sample = self.key(world, "sample", ticks(1)).unwrap_or(1);
         self.model.world_vars = self.vars(world);

@@ -47,8 +47,13 @@ impl Checker {
             "map" => self.map(&Text::string(text(node)?, node.span, &self.model.sources), legend),
             _ => {
                 let path = self.folder.join(text(node)?);
-                if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("png") || end.eq_ignore_ascii_case("pgm")) {
-                    return fail(not_yet(node.span, "map_file").hint("pictures cannot be maps yet; text and `.map` files can"));
+                if path
+                    .extension()
+                    .is_some_and(|end| end.eq_ignore_ascii_case("png") || end.eq_ignore_ascii_case("pgm"))
+                {
+                    return fail(
+                        not_yet(node.span, "map_file").hint("pictures cannot be maps yet; text and `.map` files can"),
+                    );
                 }
                 let name = path.display().to_string();
                 let unreadable = |cause| Diagnostic::new(node.span, format!("cannot read `{name}`: {cause}"));
@@ -118,7 +123,10 @@ impl Checker {
             }
             let field = self.field_named(&entry.key, entry.key_span)?;
             if !matches!(self.model.fields[field].physics, Physics::Layer { .. } | Physics::Diffusion { .. }) {
-                return fail(Diagnostic::new(entry.key_span, "only a `layer` or `diffusion` field takes values from the map"));
+                return fail(Diagnostic::new(
+                    entry.key_span,
+                    "only a `layer` or `diffusion` field takes values from the map",
+                ));
             }
             symbol.fields.push((field, self.number(&entry.node, ANY_FLOAT)? as f32));
         }

@@ -208,7 +208,8 @@ pub fn whole(value: f64, range: RangeInclusive<u64>, span: Span) -> Checked<u64>
 
 pub fn color(name: &str, span: Span) -> Checked<Color> {
     let [red, green, blue, _] = csscolorparser::parse(name).map(|color| color.to_rgba8()).map_err(|_| {
-        Diagnostic::new(span, format!("unknown colour `{name}`")).hint("use a CSS colour, such as `tomato` or `#ff6347`")
+        Diagnostic::new(span, format!("unknown colour `{name}`"))
+            .hint("use a CSS colour, such as `tomato` or `#ff6347`")
     })?;
     Ok([red, green, blue])
 }

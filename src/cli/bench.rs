@@ -26,7 +26,8 @@ pub struct Bench {
 impl Bench {
     pub fn run(self, gpu: &GpuArgs) -> Result<()> {
         let gpu = gpu.open()?;
-        let files = [PendingFile::create(self.out.join("bench.json"))?, PendingFile::create(self.out.join("bench.svg"))?];
+        let files =
+            [PendingFile::create(self.out.join("bench.json"))?, PendingFile::create(self.out.join("bench.svg"))?];
         let spinner = ProgressBar::new_spinner();
         let report = bench::run(&gpu, &self.sizes, &self.agents, |case| spinner.set_message(format!("timing {case}")));
         spinner.finish_and_clear();
@@ -46,8 +47,10 @@ fn table(report: &Report) -> String {
     let line = |[work, size, agents, cells, steps, gb, share, ratio]: [&str; 8]| {
         format!("\n{work:<22} {size:>7} {agents:>10} {cells:>8} {steps:>14} {gb:>7} {share:>8}  {ratio}")
     };
-    let mut text = format!("{} ({}), copy bandwidth {:.1} GB/s\n", report.adapter, report.driver, report.copy_gb_per_second);
-    text += &line(["work", "size", "agents", "cells/s", "agent-steps/s", "GB/s", "of copy", "against the plain kernel"]);
+    let mut text =
+        format!("{} ({}), copy bandwidth {:.1} GB/s\n", report.adapter, report.driver, report.copy_gb_per_second);
+    text +=
+        &line(["work", "size", "agents", "cells/s", "agent-steps/s", "GB/s", "of copy", "against the plain kernel"]);
     for row in &report.rows {
         let for_agents = |text: String| if row.work == SWARM { text } else { "-".into() };
         let ratio = match row.bytes_per_agent {

@@ -21,7 +21,10 @@ impl Check {
         let layout = Layout::new(&model, &program, Limits::TYPICAL, Capacities::at_start(&model));
         layout.require_fit(&model, None)?;
         if self.wgsl {
-            return program.kernels.iter().try_for_each(|kernel| print(&format!("// ---- {}\n{}", kernel.name, layout.link(kernel)?.wgsl)));
+            return program
+                .kernels
+                .iter()
+                .try_for_each(|kernel| print(&format!("// ---- {}\n{}", kernel.name, layout.link(kernel)?.wgsl)));
         }
         let agents: u64 = (0..model.kinds.len()).map(|kind| model.starting_count(kind)).sum();
         let count = |number: u64, what: &str| format!("{number} {what}{}", if number == 1 { "" } else { "s" });

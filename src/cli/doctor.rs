@@ -31,7 +31,10 @@ solids_keep_apart = "sum(cells, count_near(walker, here)) == 500"
 pub fn run(args: &GpuArgs) -> Result<()> {
     print(&format!("scentfield {}", env!("CARGO_PKG_VERSION")))?;
     for info in scentfield::gpu::adapters().iter().map(wgpu::Adapter::get_info) {
-        print(&format!("adapter: {} ({:?}, {:?}, {} {})", info.name, info.device_type, info.backend, info.driver, info.driver_info))?;
+        print(&format!(
+            "adapter: {} ({:?}, {:?}, {} {})",
+            info.name, info.device_type, info.backend, info.driver, info.driver_info
+        ))?;
     }
     let gpu = args.open()?;
     print(&format!("using: {}", gpu.info.name))?;

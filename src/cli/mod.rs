@@ -136,7 +136,19 @@ fn print(text: &str) -> Result<()> {
 
 /// `1234567.0` becomes `1.23 M`.
 fn abbreviate(value: f64) -> String {
-    let (scale, suffix) = [(1e12, " T"), (1e9, " G"), (1e6, " M"), (1e3, " k")].into_iter().find(|(scale, _)| value >= *scale).unwrap_or((1.0, ""));
+    let (scale, suffix) = [(1e12, " T"), (1e9, " G"), (1e6, " M"), (1e3, " k")]
+        .into_iter()
+        .find(|(scale, _)| value >= *scale)
+        .unwrap_or((1.0, ""));
     let scaled = value / scale;
-    format!("{scaled:.*}{suffix}", if scaled >= 100.0 { 0 } else if scaled >= 10.0 { 1 } else { 2 })
+    format!(
+        "{scaled:.*}{suffix}",
+        if scaled >= 100.0 {
+            0
+        } else if scaled >= 10.0 {
+            1
+        } else {
+            2
+        }
+    )
 }

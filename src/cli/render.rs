@@ -29,7 +29,10 @@ fn parse_size(text: &str) -> Result<[u32; 2], String> {
 impl Render {
     pub fn run(self, gpu: &GpuArgs) -> Result<()> {
         if !self.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
-            return Err(Error::Input(format!("cannot render to `{}`: the file must end in .png", self.output.display())));
+            return Err(Error::Input(format!(
+                "cannot render to `{}`: the file must end in .png",
+                self.output.display()
+            )));
         }
         let model = self.args.load()?;
         let file = PendingFile::create(&self.output)?;

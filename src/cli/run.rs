@@ -1,6 +1,6 @@
 //! `scentfield run`.
 
-use super::{WorldArgs, abbreviate, GpuArgs, print, say};
+use super::{GpuArgs, WorldArgs, abbreviate, print, say};
 use indicatif::{ProgressBar, ProgressStyle};
 use scentfield::output::{Results, Summary};
 use scentfield::sim::{Sample, Value};
@@ -30,7 +30,8 @@ impl RunArgs {
 
 /// Runs to the world's last tick behind a progress bar, which shows only on a terminal.
 pub fn run_to_end(sim: &mut Sim, mut keep: impl FnMut(&[Sample]) -> Result<()>) -> Result<()> {
-    let style = ProgressStyle::with_template("{bar:40} tick {pos}/{len}, {eta} left").unwrap_or(ProgressStyle::default_bar());
+    let style =
+        ProgressStyle::with_template("{bar:40} tick {pos}/{len}, {eta} left").unwrap_or(ProgressStyle::default_bar());
     let bar = ProgressBar::new(sim.model().ticks.into()).with_style(style);
     let result = sim.run_until(sim.model().ticks, |progress| {
         bar.set_position(progress.tick.into());
@@ -82,7 +83,8 @@ fn describe(sim: &Sim, summary: &Summary) -> String {
     }
     text += if summary.stopped { " (ended by `stop`)\n" } else { "\n" };
     for (metric, value) in sim.model().metrics.iter().zip(&sim.metrics().values) {
-        text += &format!("{} = {}\n", metric.name, if *value == Value::Null { "null".into() } else { value.to_string() });
+        text +=
+            &format!("{} = {}\n", metric.name, if *value == Value::Null { "null".into() } else { value.to_string() });
     }
     text + "hash " + &summary.hash
 }

@@ -147,7 +147,8 @@ impl Builder<'_, '_> {
         let prologue = std::mem::take(&mut self.prologue);
         prologue.lines().for_each(|line| self.line(line.trim()));
         self.function("load_columns()");
-        let first = if visit.only_fresh { format!("get_control({})", counter(kind, Counter::Fresh)) } else { "0u".into() };
+        let first =
+            if visit.only_fresh { format!("get_control({})", counter(kind, Counter::Fresh)) } else { "0u".into() };
         let belongs = match visit.at {
             Some(Column::Mark) => "in_band(unpack_cell(get_own_mark(other) - 1u).y)".into(),
             Some(column) => format!("in_band(unpack_cell(get_{}(other)).y)", self.own(column)),

@@ -105,7 +105,12 @@ impl<'m> Compiler<'m> {
         let mut b = self.kernel("count births");
         for &kind in children {
             let born = b.bind(format!("swap_control({}, 0u)", counter(kind, Counter::Wanted)));
-            emit!(b, "set_control({}, add_control({}, {born}));", counter(kind, Counter::Fresh), counter(kind, Counter::Used));
+            emit!(
+                b,
+                "set_control({}, add_control({}, {born}));",
+                counter(kind, Counter::Fresh),
+                counter(kind, Counter::Used)
+            );
             emit!(b, "set_control({}, 0u);", counter(kind, Counter::Borne));
             emit!(b, "count_wide({}, {born});", counter(kind, Counter::NextId));
             emit!(b, "add_control(SERIALS, {born});");
@@ -125,11 +130,23 @@ impl Builder<'_, '_> {
         let first = self.first_birth_bit(plan, spawn.kind);
         let at = |which| counter(spawn.kind, which);
         emit!(self, "let rank = ranks_rank({first} + serial());");
-        emit!(self, "let next_id = vec2(get_control({}), get_control({}));", at(Counter::NextId), at(Counter::NextIdHigh));
+        emit!(
+            self,
+            "let next_id = vec2(get_control({}), get_control({}));",
+            at(Counter::NextId),
+            at(Counter::NextIdHigh)
+        );
         emit!(self, "let low = next_id.x + rank - ranks_rank({first});");
         emit!(self, "let child_id = vec2(low, next_id.y + u32(low < next_id.x));");
         emit!(self, "let child = get_control({}) + add_control({}, 1u);", at(Counter::Used), at(Counter::Borne));
-        let mut child = Newborn::new(self.model, spawn.kind, "child", "get_own_goal(slot)", "child_id", "get_control(SERIALS) + rank");
+        let mut child = Newborn::new(
+            self.model,
+            spawn.kind,
+            "child",
+            "get_own_goal(slot)",
+            "child_id",
+            "get_control(SERIALS) + rank",
+        );
         child.origin = spawn.origin.map(|origin| format!("{origin}u"));
         if spawn.origin.is_none() {
             child.heading = "heading".into();
@@ -156,7 +173,11 @@ impl Builder<'_, '_> {
         // `init` looks the origin up in the goal, which nothing else needs yet.
         words.extend(child.origin.clone().filter(|_| init.is_some()).map(|origin| (Column::Goal, origin)));
         for (column, word) in words {
-            let store = if child.slot == "slot" { Store::Own(child.kind, column) } else { Store::Any(Array::Agents(child.kind), column) };
+            let store = if child.slot == "slot" {
+                Store::Own(child.kind, column)
+            } else {
+                Store::Any(Array::Agents(child.kind), column)
+            };
             emit!(self, "set_{}({}, {word});", self.store(store), child.slot);
         }
     }

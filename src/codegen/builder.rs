@@ -65,9 +65,14 @@ pub fn constants(model: &Model) -> Library {
     text.extend(Halt::ALL.map(|halt| format!("const {}: u32 = {}u;\n", snake(&halt).to_uppercase(), halt as u32)));
     // The engine's own call sites lie far above the scripts', and each has room to add a round or a block.
     let sites = ["PRIORITY", "FRICTION", "CHOICE", "VICTIM", "JUMP", "DEMAND", "PLACE", "HEADING"];
-    text.extend(sites.iter().zip(16_u32..).map(|(name, high)| format!("const SITE_{name}: u32 = {:#x}u;\n", high << 24)));
+    text.extend(
+        sites.iter().zip(16_u32..).map(|(name, high)| format!("const SITE_{name}: u32 = {:#x}u;\n", high << 24)),
+    );
     let has_cells = model.terrain.has_walls() || model.kinds.iter().any(|kind| kind.solid);
-    text += &format!("fn stored_cell(p: vec2<i32>) -> u32 {{ return {}; }}\n", if has_cells { "get_cells(p)" } else { "0u" });
+    text += &format!(
+        "fn stored_cell(p: vec2<i32>) -> u32 {{ return {}; }}\n",
+        if has_cells { "get_cells(p)" } else { "0u" }
+    );
     let friction = grid.friction.map_or("0.0".into(), |dial| format!("float_of(get_setting{dial}())"));
     text += &format!("fn friction() -> f32 {{ return {friction}; }}\n");
     let mut library = Library::default();
@@ -77,7 +82,8 @@ pub fn constants(model: &Model) -> Library {
 
 impl<'m> Compiler<'m> {
     pub fn kernel<'c>(&'c mut self, name: impl Into<String>) -> Builder<'c, 'm> {
-        let mut stores = BTreeSet::from([Store::Control, Store::Output, Store::Plane(Plane::Cells), Store::Plane(Plane::Queue)]);
+        let mut stores =
+            BTreeSet::from([Store::Control, Store::Output, Store::Plane(Plane::Cells), Store::Plane(Plane::Queue)]);
         let queue = [Column::Next, Column::Priority, Column::What, Column::Amount];
         stores.extend(queue.map(|column| Store::Any(Array::Queue, column)));
         stores.extend(self.model.grid.friction.map(|dial| Store::Dial(Dial::Setting(dial))));
@@ -189,7 +195,10 @@ impl Builder<'_, '_> {
         self.last_search = Some(span);
         self.turns = before.saturating_add(turns);
         if before <= MOST_TURNS && self.turns > MOST_TURNS {
-            let error = Diagnostic::new(span, format!("this makes one agent or cell look at more than {MOST_TURNS} cells in a round"));
+            let error = Diagnostic::new(
+                span,
+                format!("this makes one agent or cell look at more than {MOST_TURNS} cells in a round"),
+            );
             self.compiler.errors.push(error.hint("use a smaller radius, or sense a field instead"));
         }
     }
@@ -220,7 +229,10 @@ impl Builder<'_, '_> {
         let mut strip = strip.min((MOST_TURNS / 2 / self.turns).max(1) as u32);
         if let Some(span) = self.long_walk {
             strip = strip.min(4);
-            let site = self.fault(span, "this looks at more agents or cells than the driver allows: Mesa before 23 cuts long loops short");
+            let site = self.fault(
+                span,
+                "this looks at more agents or cells than the driver allows: Mesa before 23 cuts long loops short",
+            );
             self.epilogue += &format!("    expect(loops_ran_to_their_end(), {site});\n");
         }
         let lanes = if over == Over::Items(1) { 1 } else { self.compiler.shape.lanes };
@@ -241,7 +253,10 @@ impl Builder<'_, '_> {
         let mut uses: BTreeMap<Store, BTreeSet<Access>> = BTreeMap::new();
         for store in self.stores {
             let is_used = |access: &Access| words.contains(&format!("{}_{}", access.name(), store.name()));
-            Access::ALL.into_iter().filter(is_used).for_each(|access| _ = uses.entry(store).or_default().insert(access));
+            Access::ALL
+                .into_iter()
+                .filter(is_used)
+                .for_each(|access| _ = uses.entry(store).or_default().insert(access));
         }
         let kernels = &mut self.compiler.kernels;
         let kernel = kernels.iter().position(|known| known.wgsl == wgsl && known.over == over).unwrap_or_else(|| {

@@ -56,8 +56,10 @@ impl Builder<'_, '_> {
         self.spend(u64::from(candidates * (2 + line_of_sight)), span);
         // Tests that read no memory come first and thin the candidates, so that every lane loads only cells it wants.
         let mut costly = choice.condition.as_ref().map(tests).unwrap_or_default();
-        let reads_cells = |op: &Op| matches!(op, Op::Field(_) | Op::LogScent(..) | Op::CountNear(..) | Op::Blocked | Op::SumAround);
-        let cheap: Vec<&Expr> = costly.drain(..costly.iter().take_while(|test| !test.any(&reads_cells)).count()).collect();
+        let reads_cells =
+            |op: &Op| matches!(op, Op::Field(_) | Op::LogScent(..) | Op::CountNear(..) | Op::Blocked | Op::SumAround);
+        let cheap: Vec<&Expr> =
+            costly.drain(..costly.iter().take_while(|test| !test.any(&reads_cells)).count()).collect();
         let (score_type, best) = (self.score_type(&choice.score), self.variable("best", format!("{own}u")));
         let best_score = self.variable("score", format!("{score_type}()"));
         let best_key = self.variable("key", "0u");
@@ -69,7 +71,8 @@ impl Builder<'_, '_> {
         let view = self.candidate(choice, &index, 1);
         let offset = offset_in(&view);
         let is_legal = format!("(DIAGONALS || abs({offset}.x) + abs({offset}.y) <= {})", choice.within);
-        let may_stay = if choice.staying == Staying::LastResort { format!(" && {index} != {own}u") } else { String::new() };
+        let may_stay =
+            if choice.staying == Staying::LastResort { format!(" && {index} != {own}u") } else { String::new() };
         let passes = self.all_hold(&format!("{index} < {candidates}u && {is_legal}{may_stay}"), &cheap, &view);
         let always = if choice.staying == Staying::WinsTies { format!("{index} == {own}u") } else { "false".into() };
         emit!(self, "{wanted} |= u32({passes} || {always}) << bit;");
@@ -88,7 +91,10 @@ impl Builder<'_, '_> {
         emit!(self, "if {passes} || {always} {{");
         let score = self.score(&choice.score, &view);
         let key = self.bind(format!("select((draw({site}, {index}) >> 1u) + 1u, 0xffffffffu, {always})"));
-        emit!(self, "if {best_key} == 0u || {score} > {best_score} || ({score} == {best_score} && {key} > {best_key}) {{");
+        emit!(
+            self,
+            "if {best_key} == 0u || {score} > {best_score} || ({score} == {best_score} && {key} > {best_key}) {{"
+        );
         emit!(self, "{best} = {index}; {best_score} = {score}; {best_key} = {key};");
         self.line("}");
         self.line("}");
@@ -100,7 +106,8 @@ impl Builder<'_, '_> {
         emit!(self, "if {start} >= {candidates}u {{ break; }}");
         self.line("}");
         let chosen = self.candidate(choice, &best, 1);
-        let direction = if choice.within == 1 { best.clone() } else { format!("direction_of({}, {best_key})", offset_in(&chosen)) };
+        let direction =
+            if choice.within == 1 { best.clone() } else { format!("direction_of({}, {best_key})", offset_in(&chosen)) };
         emit!(self, "ok = {best} != {own}u;");
         emit!(self, "goal = {};", chosen.cell);
         emit!(self, "heading = select(heading, {direction} * EIGHTH, ok);");
@@ -132,7 +139,8 @@ impl Builder<'_, '_> {
     fn exact_score(&self, score: &Expr) -> Option<(usize, bool)> {
         match score.op {
             Op::Field(field) | Op::LogScent(field, _) => {
-                matches!(self.model.fields[field].physics, Physics::Scent { .. } | Physics::Distance).then_some((field, false))
+                matches!(self.model.fields[field].physics, Physics::Scent { .. } | Physics::Distance)
+                    .then_some((field, false))
             }
             Op::Negate => self.exact_score(&score.args[0]).map(|(field, is_negated)| (field, !is_negated)),
             _ => None,
@@ -150,7 +158,14 @@ impl Builder<'_, '_> {
     }
 
     /// Picks one of the cells of `place` at random, in proportion to `weight`, and runs `picked` on it.
-    fn pick_cell(&mut self, place: Place, site: &str, span: Span, weight: impl FnOnce(&mut Self, &View) -> String, picked: impl FnOnce(&mut Self, &View)) {
+    fn pick_cell(
+        &mut self,
+        place: Place,
+        site: &str,
+        span: Span,
+        weight: impl FnOnce(&mut Self, &View) -> String,
+        picked: impl FnOnce(&mut Self, &View),
+    ) {
         let total = self.variable("total", "0u");
         self.each_in_place(&View::me(), place, span, |b, view| {
             let weight = weight(b, view);
@@ -164,7 +179,8 @@ impl Builder<'_, '_> {
     }
 
     fn choose_victims_cell(&mut self, selector: SelectorId, place: Place, site: &str, span: Span) {
-        let keep_offset = |b: &mut Self, view: &View| emit!(b, "set_own_amount(slot, pack_cell({} + 1));", offset_in(view));
+        let keep_offset =
+            |b: &mut Self, view: &View| emit!(b, "set_own_amount(slot, pack_cell({} + 1));", offset_in(view));
         self.pick_cell(place, site, span, |b, view| b.count_here(selector, view, span), keep_offset);
     }
 

@@ -39,7 +39,10 @@ impl<'m> Compiler<'m> {
                 b.long_walk = Some(*span);
                 let (tag, supply) = (layer_tag(field), b.supply(Resource::Layer(field)));
                 let taken = format!("share_layer({tag}u, float_of(get_own_amount(slot)), {supply})");
-                emit!(b, "if pc == {block}u && get_own_amount(slot) << 1u != 0u {{ set_own_amount(slot, bitcast<u32>({taken})); }}");
+                emit!(
+                    b,
+                    "if pc == {block}u && get_own_amount(slot) << 1u != 0u {{ set_own_amount(slot, bitcast<u32>({taken})); }}"
+                );
             }
             emit!(b, "store_state();");
             passes.push(b.over_agents(Visit::ALL, &[]));
@@ -160,7 +163,11 @@ impl Builder<'_, '_> {
                 }
                 Claim::Consume { resource: Resource::WorldVar(var), .. } => {
                     let (place, (units, _)) = (self.demand_place(*var), self.demand(*var));
-                    emit!(self, "set_{}({place}, {units});", self.column(Array::Tally(Tally::Demand(*var), 0), Column::Input));
+                    emit!(
+                        self,
+                        "set_{}({place}, {units});",
+                        self.column(Array::Tally(Tally::Demand(*var), 0), Column::Input)
+                    );
                 }
                 _ => {}
             }
@@ -233,7 +240,11 @@ impl Builder<'_, '_> {
             }
             Claim::Consume { resource: Resource::WorldVar(var), amount } => {
                 let (place, (units, supply)) = (self.demand_place(*var), self.demand(*var));
-                emit!(self, "ok = {units} == 0u || saturating_add({}_before({place}), {units}) <= {supply};", Tally::Demand(*var).name());
+                emit!(
+                    self,
+                    "ok = {units} == 0u || saturating_add({}_before({place}), {units}) <= {supply};",
+                    Tally::Demand(*var).name()
+                );
                 emit!(self, "if ok {{");
                 self.add_to_world(*var, &format!("-{}", from_word("get_own_amount(slot)", amount.ty)));
                 self.line("}");

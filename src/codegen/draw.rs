@@ -45,13 +45,17 @@ impl Picture {
 
 /// The fields that have `colors`; or, if none has, the first.
 fn shown_fields(model: &Model) -> Vec<(FieldId, Vec<Color>)> {
-    let chosen: Vec<_> = model.fields.iter().enumerate().filter_map(|(id, field)| Some((id, field.colors.clone()?))).collect();
+    let chosen: Vec<_> =
+        model.fields.iter().enumerate().filter_map(|(id, field)| Some((id, field.colors.clone()?))).collect();
     if !chosen.is_empty() || model.fields.is_empty() {
         return chosen;
     }
     // Behind agents, the brightest colours are left out.
     let top = if model.kinds.is_empty() { 1.0 } else { 0.7 };
-    vec![(0, (0..=16).map(|step| colorous::INFERNO.eval_continuous(top * f64::from(step) / 16.0).into_array()).collect())]
+    vec![(
+        0,
+        (0..=16).map(|step| colorous::INFERNO.eval_continuous(top * f64::from(step) / 16.0).into_array()).collect(),
+    )]
 }
 
 impl<'m> Compiler<'m> {
@@ -63,7 +67,11 @@ impl<'m> Compiler<'m> {
             let mut b = self.kernel(format!("{}: range", model.fields[field].name));
             b.define("var<private> range: vec2<u32>;");
             let (level, at) = (b.level(field), RANGES + 2 * field as u32);
-            emit!(b, "if {} && is_finite({level}) {{ range = max(range, vec2(~order_float({level}), order_float({level}))); }}", b.is_floor("here"));
+            emit!(
+                b,
+                "if {} && is_finite({level}) {{ range = max(range, vec2(~order_float({level}), order_float({level}))); }}",
+                b.is_floor("here")
+            );
             b.epilogue += &format!("    max_output({at}u, range.x);\n    max_output({at}u + 1u, range.y);\n");
             passes.push(b.over_columns(model.grid.width, SUMMING_STRIP));
         }
@@ -97,7 +105,10 @@ impl<'m> Compiler<'m> {
 
 impl Builder<'_, '_> {
     fn define_header(&mut self) {
-        self.define(&format!("const RANGES: u32 = {RANGES}u;\nconst HEADER: u32 = {}u;", Picture::header_words(self.model)));
+        self.define(&format!(
+            "const RANGES: u32 = {RANGES}u;\nconst HEADER: u32 = {}u;",
+            Picture::header_words(self.model)
+        ));
     }
 
     fn kind_color(&mut self, kind: KindId, view: &View) -> String {
@@ -131,12 +142,14 @@ impl Builder<'_, '_> {
             let level = self.level(*id);
             let share = self.variable("share", format!("select(0.0, in_range({level}, {id}u), is_finite({level}))"));
             let deposits = |stmt: &Stmt| matches!(stmt, Stmt::Deposit(into, _) if into == id);
-            let is_fed = !model.fields[*id].sources.is_empty() || model.kinds.iter().any(|kind| kind.flow.any(deposits));
+            let is_fed =
+                !model.fields[*id].sources.is_empty() || model.kinds.iter().any(|kind| kind.flow.any(deposits));
             // A trail's few hot spots would leave the rest of it black.
             if is_fed && matches!(model.fields[*id].physics, Physics::Diffusion { .. }) {
                 emit!(self, "{share} = log2(1.0 + 63.0 * {share}) / 6.0;");
             }
-            let stops: Vec<String> = colors.iter().map(|[red, green, blue]| format!("vec3<f32>({red}, {green}, {blue})")).collect();
+            let stops: Vec<String> =
+                colors.iter().map(|[red, green, blue]| format!("vec3<f32>({red}, {green}, {blue})")).collect();
             let shade = self.variable("shade", &stops[0]);
             for (index, stop) in stops[1..].iter().enumerate() {
                 emit!(self, "{shade} = mix({shade}, {stop}, saturate({share} * {} - {index}));", stops.len() - 1);

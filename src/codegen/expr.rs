@@ -38,7 +38,15 @@ pub enum About {
 
 impl View {
     pub fn new(about: About) -> Self {
-        Self { about, position: "here".into(), cell: "here".into(), offset: None, salt: "0u".into(), reach: 0, times: 1 }
+        Self {
+            about,
+            position: "here".into(),
+            cell: "here".into(),
+            offset: None,
+            salt: "0u".into(),
+            reach: 0,
+            times: 1,
+        }
     }
 
     pub fn me() -> Self {
@@ -63,7 +71,9 @@ impl Builder<'_, '_> {
         let value = match &expr.op {
             Op::Constant(number) => return literal(*number, expr.ty),
             Op::Widen if let Op::Constant(number) = expr.args[0].op => return literal(number, expr.ty),
-            Op::Widen if let (Op::Aggregate(index), Ty::Float) = (&expr.args[0].op, expr.ty) => self.aggregate(*index, expr),
+            Op::Widen if let (Op::Aggregate(index), Ty::Float) = (&expr.args[0].op, expr.ty) => {
+                self.aggregate(*index, expr)
+            }
             Op::Widen if let (Op::Metric(index), Ty::Float) = (&expr.args[0].op, expr.ty) => self.metric(*index, expr),
             Op::Param(param) => from_word(&self.dial(Dial::Setting(*param)), expr.ty),
             Op::WorldVar(var) => self.world_var(*var),
@@ -173,14 +183,20 @@ impl Builder<'_, '_> {
             Op::Widen if expr.ty == Ty::Float => format!("real(f32({}))", args[0]),
             Op::Widen => format!("i32({})", args[0]),
             Op::Not => format!("!{}", args[0]),
-            Op::Negate if expr.ty == Ty::Int => format!("int_subtract(0, {}, {})", args[0], self.fault(expr.span, OVERFLOW)),
+            Op::Negate if expr.ty == Ty::Int => {
+                format!("int_subtract(0, {}, {})", args[0], self.fault(expr.span, OVERFLOW))
+            }
             Op::Negate => format!("-{}", args[0]),
             Op::Binary(operator) => self.binary(operator, &args[0], &args[1], expr),
             Op::Math(function) => self.math(function, args, expr),
             Op::Random(distribution, site) => {
                 match distribution {
                     Distribution::Randint => {
-                        self.expect(&format!("{} <= {}", args[0], args[1]), expr.span, "`randint` has its ends the wrong way round");
+                        self.expect(
+                            &format!("{} <= {}", args[0], args[1]),
+                            expr.span,
+                            "`randint` has its ends the wrong way round",
+                        );
                     }
                     Distribution::Normal | Distribution::Lognormal | Distribution::Exponential => {
                         let last = &args[args.len() - 1];
@@ -209,8 +225,12 @@ impl Builder<'_, '_> {
             Operator::Remainder if is_int => return format!("int_remainder({a}, {b})"),
             Operator::Remainder => return format!("float_remainder({a}, {b})"),
             Operator::Divide => return format!("float_divide({a}, {b})"),
-            Operator::FloorDivide => return format!("to_int(floor(float_divide({a}, {b})), {})", self.fault(span, OVERFLOW)),
-            Operator::Power => return format!("float_power({a}, {b}, {})", self.fault(span, "this power has no value")),
+            Operator::FloorDivide => {
+                return format!("to_int(floor(float_divide({a}, {b})), {})", self.fault(span, OVERFLOW));
+            }
+            Operator::Power => {
+                return format!("float_power({a}, {b}, {})", self.fault(span, "this power has no value"));
+            }
             Operator::Add => "+",
             Operator::Subtract => "-",
             Operator::Multiply => "*",

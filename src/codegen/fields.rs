@@ -36,11 +36,15 @@ fn needs_stamping_each_tick(model: &Model, id: FieldId) -> bool {
     let selection_changes = |selector: usize| {
         let selector = &model.selectors[selector];
         let kind = &model.kinds[selector.kind];
-        !kind.is_fixed() || model.has_turnover(selector.kind) || selector.condition.is_some() && (kind.acts() || !is_impersonal(selector))
+        !kind.is_fixed()
+            || model.has_turnover(selector.kind)
+            || selector.condition.is_some() && (kind.acts() || !is_impersonal(selector))
     };
     let is_obstacle = |kind: &usize| model.kinds[*kind].solid && model.kinds[*kind].is_fixed();
     let surroundings_change = match field.physics {
-        Physics::Scent { .. } | Physics::Distance => (0..model.kinds.len()).filter(is_obstacle).any(|kind| model.has_turnover(kind)),
+        Physics::Scent { .. } | Physics::Distance => {
+            (0..model.kinds.len()).filter(is_obstacle).any(|kind| model.has_turnover(kind))
+        }
         _ => {
             let deposits = |stmt: &Stmt| matches!(stmt, Stmt::Deposit(into, _) if *into == id);
             let is_taken = model.claims().any(|claim| claim.resource() == Some(Resource::Layer(id)));
@@ -72,7 +76,9 @@ impl Compiler<'_> {
     }
 
     fn update_layer(&mut self, id: FieldId) -> Option<Pass> {
-        let Field { name, physics: Physics::Layer { update: Some(update) }, .. } = &self.model.fields[id] else { return None };
+        let Field { name, physics: Physics::Layer { update: Some(update) }, .. } = &self.model.fields[id] else {
+            return None;
+        };
         let mut b = self.kernel(format!("{name}: update"));
         emit!(b, "if !{} {{ return; }}", b.is_floor("here"));
         let value = b.kept_value(update, &View::cell());
@@ -104,7 +110,11 @@ impl Compiler<'_> {
             }
             b.line("}");
         }
-        emit!(b, "set_{plane}(here, select(0u, {}(value), is_floor));", if is_scent { "scent_from" } else { "bitcast<u32>" });
+        emit!(
+            b,
+            "set_{plane}(here, select(0u, {}(value), is_floor));",
+            if is_scent { "scent_from" } else { "bitcast<u32>" }
+        );
         Some(b.over_cells())
     }
 
@@ -124,10 +134,17 @@ impl Compiler<'_> {
         b.stamp_cell(id);
         b.line("}");
         b.repeat_turns(33);
-        for (mask, plane, _) in [("held", Plane::Held(id), has_held), ("closed", Plane::Closed(id), has_closed)].into_iter().filter(|mask| mask.2) {
+        for (mask, plane, _) in [("held", Plane::Held(id), has_held), ("closed", Plane::Closed(id), has_closed)]
+            .into_iter()
+            .filter(|mask| mask.2)
+        {
             let plane = b.plane(plane);
             if matches!(field.physics, Physics::Distance) {
-                emit!(b, "if get_{plane}(column) != {mask} {{ set_control({}u, 1u); }}", b.compiler.control.changed(id));
+                emit!(
+                    b,
+                    "if get_{plane}(column) != {mask} {{ set_control({}u, 1u); }}",
+                    b.compiler.control.changed(id)
+                );
             }
             emit!(b, "set_{plane}(column, {mask});");
         }
@@ -190,7 +207,10 @@ impl Builder<'_, '_> {
         for source in &field.sources {
             let count = self.count_here(source.selector, &view, field.span);
             let value = source.strength.map_or("0.0".into(), |dial| self.setting(dial));
-            emit!(self, "if {count} > 0 && (!is_source || {value} > strength) {{ is_source = true; strength = {value}; }}");
+            emit!(
+                self,
+                "if {count} > 0 && (!is_source || {value} > strength) {{ is_source = true; strength = {value}; }}"
+            );
         }
         let plane = self.plane(Plane::Field(id));
         match &field.physics {

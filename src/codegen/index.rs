@@ -34,7 +34,10 @@ impl Indexes {
 impl Compiler<'_> {
     /// An empty list, for running at any time after setup.
     pub fn schedule(&self) -> Schedule {
-        Schedule { steps: Vec::new(), stale: self.model.pooled_kinds().filter(|kind| self.model.changes(*kind)).collect() }
+        Schedule {
+            steps: Vec::new(),
+            stale: self.model.pooled_kinds().filter(|kind| self.model.changes(*kind)).collect(),
+        }
     }
 
     /// The kind whose index `store` is part of.
@@ -64,7 +67,12 @@ impl Compiler<'_> {
         for store in self.kernels.iter().flat_map(|kernel| kernel.uses.keys()) {
             self.indexed_kind(*store).map(|kind| stores.entry(kind).or_default().insert(*store));
         }
-        Indexes(stores.into_iter().map(|(kind, stores)| (kind, [self.retract(kind, &stores), self.publish(kind, &stores)])).collect())
+        Indexes(
+            stores
+                .into_iter()
+                .map(|(kind, stores)| (kind, [self.retract(kind, &stores), self.publish(kind, &stores)]))
+                .collect(),
+        )
     }
 
     /// Each agent clears the cell where it was counted, which costs nothing for the empty ones.
@@ -94,7 +102,11 @@ impl Compiler<'_> {
                 }
                 Store::Plane(_) if is_solid => emit!(b, "set_{name}(here, slot + 1u);"),
                 Store::Plane(_) => {
-                    emit!(b, "set_{}(slot, swap_{name}(here, slot + 1u));", b.column(Array::Listed(kind), Column::Next));
+                    emit!(
+                        b,
+                        "set_{}(slot, swap_{name}(here, slot + 1u));",
+                        b.column(Array::Listed(kind), Column::Next)
+                    );
                 }
                 Store::Any(_, Column::Next) => {}
                 Store::Any(_, Column::Serial) => emit!(b, "set_{name}(slot, serial());"),

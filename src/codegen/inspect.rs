@@ -25,7 +25,10 @@ impl Compiler<'_> {
             b.load_living();
             emit!(b, "begin_digest({}u);", kind + 1);
             emit!(b, "absorb(heading);");
-            for column in lasting_columns(model, kind).into_iter().filter(|column| ![Column::State, Column::Serial].contains(column)) {
+            for column in lasting_columns(model, kind)
+                .into_iter()
+                .filter(|column| ![Column::State, Column::Serial].contains(column))
+            {
                 emit!(b, "absorb(get_{}(slot));", b.own(column));
             }
             emit!(b, "end_digest();");
@@ -36,7 +39,8 @@ impl Compiler<'_> {
         if !model.world_vars.is_empty() {
             let mut b = self.kernel("world variables: hash");
             emit!(b, "begin_digest(0x10000u);");
-            (0..model.world_vars.len()).for_each(|var| emit!(b, "absorb(get_control({}u));", b.compiler.control.world_value(var)));
+            (0..model.world_vars.len())
+                .for_each(|var| emit!(b, "absorb(get_control({}u));", b.compiler.control.world_value(var)));
             emit!(b, "end_digest();");
             emit!(b, "flush_digests();");
             passes.push(b.over_items(Over::Items(1)));

@@ -27,10 +27,13 @@ impl Compiler<'_> {
         }
         // Tiles are found by looking at every cell.
         let mut populations: BTreeMap<Option<KindId>, Vec<usize>> = BTreeMap::new();
-        for (index, aggregate) in model.aggregates.iter().enumerate().filter(|(_, aggregate)| is_head_count(aggregate).is_none()) {
+        for (index, aggregate) in
+            model.aggregates.iter().enumerate().filter(|(_, aggregate)| is_head_count(aggregate).is_none())
+        {
             populations.entry(aggregate.kind.filter(|kind| !model.kinds[*kind].is_tile)).or_default().push(index);
         }
-        let mut passes: Vec<Pass> = populations.into_iter().map(|(kind, aggregates)| self.gather(kind, &aggregates)).collect();
+        let mut passes: Vec<Pass> =
+            populations.into_iter().map(|(kind, aggregates)| self.gather(kind, &aggregates)).collect();
         passes.push(self.report());
         let mut schedule = self.schedule();
         self.add(&mut schedule, passes);
@@ -69,7 +72,9 @@ impl Compiler<'_> {
             };
             emit!(b, "let metric{index} = {wide};");
             emit!(b, "let null{index} = is_null;");
-            for (word, value) in [format!("metric{index}.x"), format!("metric{index}.y"), "u32(is_null)".into()].iter().enumerate() {
+            for (word, value) in
+                [format!("metric{index}.x"), format!("metric{index}.y"), "u32(is_null)".into()].iter().enumerate()
+            {
                 emit!(b, "set_control(row + {}u, {value});", index * METRIC_WORDS as usize + word);
             }
         }
@@ -101,7 +106,11 @@ impl Builder<'_, '_> {
             let (ty, value) = (value.ty, self.expr(value, &view));
             if let Fold::Min | Fold::Max = aggregate.fold {
                 let flip = if aggregate.fold == Fold::Min { "~" } else { "" };
-                emit!(self, "extreme{index} = max(extreme{index}, {flip}order_{}({value}));", if ty == Ty::Int { "int" } else { "float" });
+                emit!(
+                    self,
+                    "extreme{index} = max(extreme{index}, {flip}order_{}({value}));",
+                    if ty == Ty::Int { "int" } else { "float" }
+                );
                 self.epilogue += &format!("    max_control({}u, extreme{index});\n", at + 1);
             } else {
                 self.add_to_total(at, &value, ty);
@@ -124,7 +133,8 @@ impl Builder<'_, '_> {
             Fold::Sum | Fold::Mean => {
                 self.turns += 24;
                 let sum = self.bind(format!("take_sum({at}u)"));
-                let divisor = if aggregate.fold == Fold::Mean { format!("f32(max({members}, 1u))") } else { "1.0".into() };
+                let divisor =
+                    if aggregate.fold == Fold::Mean { format!("f32(max({members}, 1u))") } else { "1.0".into() };
                 (format!("float_divide({sum}.rounded, {divisor})"), format!("{sum}.whole"))
             }
             Fold::Min | Fold::Max => {

@@ -47,21 +47,17 @@ pub struct Shape {
     pub lanes: u32,
     /// Agents or cells that one invocation visits.
     pub strip: u32,
-    /// The columns and rows that one invocation of a stencil covers.
-    pub stencil_columns: u32,
-    pub stencil_rows: u32,
-    /// The most sweeps in one pass, for diffusion and for scent. At least 2.
-    pub diffusion_sweeps: u32,
-    pub scent_sweeps: u32,
+    /// The most columns that one invocation of a stencil covers: 4, 8, 16 or 32.
+    pub columns: u32,
+    /// The most sweeps in one pass of a stencil: from 2 to 16.
+    pub sweeps: u32,
 }
 
 impl Shape {
     /// Loads and invocations are dear on a software adapter, and arithmetic is cheap.
-    pub const SOFTWARE: Self =
-        Self { lanes: 16, strip: 32, stencil_columns: 32, stencil_rows: 128, diffusion_sweeps: 8, scent_sweeps: 4 };
+    pub const SOFTWARE: Self = Self { lanes: 16, strip: 32, columns: 32, sweeps: 8 };
     /// Many light invocations, with a stencil's rows held in registers.
-    pub const HARDWARE: Self =
-        Self { lanes: 128, strip: 1, stencil_columns: 4, stencil_rows: 32, diffusion_sweeps: 4, scent_sweeps: 3 };
+    pub const HARDWARE: Self = Self { lanes: 128, strip: 1, columns: 4, sweeps: 4 };
 }
 
 pub struct Program {
@@ -114,7 +110,10 @@ pub struct Kernel {
 pub enum Over {
     Agents(KindId),
     /// Every row of the world, `rows` to a workgroup.
-    Rows { columns: u32, rows: u32 },
+    Rows {
+        columns: u32,
+        rows: u32,
+    },
     Items(u32),
     /// A prefix sum over an array.
     Blocks(Array),

@@ -18,7 +18,8 @@ pub fn is_impersonal(selector: &Selector) -> bool {
 
 /// The offsets of a square along one axis. In a small world that wraps, no cell comes twice.
 fn offsets_along(model: &Model, side: u32, radius: u32) -> (i64, i64) {
-    let (back, forth) = if model.grid.wrap { (radius.min((side - 1) / 2), radius.min(side / 2)) } else { (radius, radius) };
+    let (back, forth) =
+        if model.grid.wrap { (radius.min((side - 1) / 2), radius.min(side / 2)) } else { (radius, radius) };
     (-i64::from(back), i64::from(forth))
 }
 
@@ -49,9 +50,17 @@ impl Builder<'_, '_> {
     }
 
     /// Runs `body` for each cell of a square that lies inside the world.
-    pub fn each_in_square(&mut self, view: &View, radius: u32, with_centre: bool, span: Span, body: impl FnOnce(&mut Self, &View)) {
+    pub fn each_in_square(
+        &mut self,
+        view: &View,
+        radius: u32,
+        with_centre: bool,
+        span: Span,
+        body: impl FnOnce(&mut Self, &View),
+    ) {
         let grid = &self.model.grid;
-        let ((left, right), (top, bottom)) = (offsets_along(self.model, grid.width, radius), offsets_along(self.model, grid.height, radius));
+        let ((left, right), (top, bottom)) =
+            (offsets_along(self.model, grid.width, radius), offsets_along(self.model, grid.height, radius));
         let (across, cells) = (right - left + 1, (right - left + 1) * (bottom - top + 1));
         let count = cells - i64::from(!with_centre);
         if count == 0 {
@@ -103,7 +112,10 @@ impl Builder<'_, '_> {
         };
         emit!(self, "if {slot} != {oneself} {{");
         let mut other = View { about: About::Other(*kind, slot.clone()), position: view.cell.clone(), ..view.clone() };
-        if condition.as_ref().is_some_and(|condition| self.model.mentions(condition, &|op| matches!(op, Op::Random(..)))) {
+        if condition
+            .as_ref()
+            .is_some_and(|condition| self.model.mentions(condition, &|op| matches!(op, Op::Random(..))))
+        {
             other.salt = format!("salt_with({}, {})", view.salt, self.others(Column::Id, &other).unwrap_or_default());
         }
         let passes = self.passes(condition.as_ref(), &other);

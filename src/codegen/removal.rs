@@ -113,7 +113,11 @@ impl Builder<'_, '_> {
         let threats = self.column(Array::Listed(victim), Column::Threat);
         emit!(self, "if ok {{ max_{threats}(get_own_amount(slot), {}); }}", threat(self.model, plan, part, victim));
         if hunts(self.model, plan, part.kind, part.kind) {
-            emit!(self, "if ok {{ set_{}(slot, priority() + 1u); }}", self.column(Array::Listed(part.kind), Column::Strike));
+            emit!(
+                self,
+                "if ok {{ set_{}(slot, priority() + 1u); }}",
+                self.column(Array::Listed(part.kind), Column::Strike)
+            );
         }
     }
 
@@ -122,7 +126,11 @@ impl Builder<'_, '_> {
         emit!(self, "let victim = get_own_amount(slot);");
         emit!(self, "ok = get_{}(victim) == {mine};", self.column(Array::Listed(victim), Column::Threat));
         if part.is_prey {
-            emit!(self, "ok = ok && get_{}(slot) < priority() + 1u;", self.column(Array::Listed(part.kind), Column::Threat));
+            emit!(
+                self,
+                "ok = ok && get_{}(slot) < priority() + 1u;",
+                self.column(Array::Listed(part.kind), Column::Threat)
+            );
         }
         if hunts(self.model, plan, victim, part.kind) {
             emit!(self, "ok = ok && get_{}(victim) < {mine};", self.column(Array::Listed(victim), Column::Strike));

@@ -57,7 +57,9 @@ impl<'m> Part<'m> {
     fn deposits(&self, model: &Model) -> Vec<(FieldId, Span)> {
         let mut deposits = Vec::new();
         model.kinds[self.kind].flow.visit(&self.round, &mut |stmt| match stmt {
-            Stmt::Deposit(field, amount) if deposits.iter().all(|(known, _)| known != field) => deposits.push((*field, amount.span)),
+            Stmt::Deposit(field, amount) if deposits.iter().all(|(known, _)| known != field) => {
+                deposits.push((*field, amount.span))
+            }
             _ => {}
         });
         deposits
@@ -92,9 +94,12 @@ impl<'m> Compiler<'m> {
         let mut acting: BTreeSet<KindId> = model.pooled_kinds().filter(|kind| model.kinds[*kind].acts()).collect();
         for number in 0.. {
             let round_of = |kind: KindId| model.kinds[kind].flow.rounds.get(number).filter(|_| acting.contains(&kind));
-            let mut parts: Vec<Part> =
-                model.pooled_kinds().map(|kind| Part::new(model, kind, round_of(kind).cloned().unwrap_or_default(), Visit::ALL)).collect();
-            let prey: Vec<KindId> = parts.iter().flat_map(|part| &part.claims).filter_map(|(_, claim, _)| model.victim(claim)).collect();
+            let mut parts: Vec<Part> = model
+                .pooled_kinds()
+                .map(|kind| Part::new(model, kind, round_of(kind).cloned().unwrap_or_default(), Visit::ALL))
+                .collect();
+            let prey: Vec<KindId> =
+                parts.iter().flat_map(|part| &part.claims).filter_map(|(_, claim, _)| model.victim(claim)).collect();
             for part in &mut parts {
                 part.is_prey = prey.contains(&part.kind);
                 if part.round.blocks.is_empty() {
@@ -136,7 +141,11 @@ impl<'m> Compiler<'m> {
         self.contests(plan, &mut passes);
         for part in plan.parts.iter().filter(|part| part.needs_commit(model)) {
             // Agents that share a cell would otherwise add to it and take from it at the same moment.
-            let takes = |field: FieldId| part.has(|claim| matches!(claim, Claim::Consume { resource, .. } if *resource == Resource::Layer(field)));
+            let takes = |field: FieldId| {
+                part.has(
+                    |claim| matches!(claim, Claim::Consume { resource, .. } if *resource == Resource::Layer(field)),
+                )
+            };
             let apart = !model.kinds[part.kind].solid && part.deposits(model).iter().any(|(field, _)| takes(*field));
             if apart {
                 let mut b = self.part_kernel(plan, part, "apply deposits");
@@ -147,7 +156,9 @@ impl<'m> Compiler<'m> {
             passes.push(self.commit(plan, part, !apart));
         }
         self.add(schedule, passes);
-        schedule.stale.extend(plan.parts.iter().map(|part| part.kind).filter(|kind| model.changes(*kind) || plan.number.is_none()));
+        schedule.stale.extend(
+            plan.parts.iter().map(|part| part.kind).filter(|kind| model.changes(*kind) || plan.number.is_none()),
+        );
         self.close_round(plan, schedule);
     }
 
@@ -163,7 +174,11 @@ impl<'m> Compiler<'m> {
         let mut b = self.part_kernel(plan, part, "act");
         b.script(&part.round);
         if plan.number == Some(0) {
-            emit!(b, "if slot == 0u {{ count_wide(AGENT_STEPS, get_control({})); }}", counter(part.kind, Counter::Alive));
+            emit!(
+                b,
+                "if slot == 0u {{ count_wide(AGENT_STEPS, get_control({})); }}",
+                counter(part.kind, Counter::Alive)
+            );
         }
         emit!(b, "load_state();");
         match plan.number {
@@ -183,7 +198,7 @@ impl<'m> Compiler<'m> {
             let amount = b.private(Column::Deposit(field));
             b.define_deposits(field);
             let site = b.fault(span, "the deposits in one cell in one round add up to more than a billion");
-            emit!(b, "if {amount} != 0.0 {{ deposit{field}({amount}, {site}); }}");
+            emit!(b, "if {amount} != 0.0 {{ leave_deposit{field}({amount}, {site}); }}");
         }
         b.store_columns(|column| match column {
             Column::Local(local) => part.saved.contains(&local),
@@ -253,7 +268,10 @@ impl<'m> Compiler<'m> {
 impl Builder<'_, '_> {
     /// Adds to a kind's head count once the invocation is done, so that few touch the shared word.
     pub fn count_change(&mut self, kind: KindId, change: &str) {
-        let flush = format!("    if change{kind} != 0 {{ add_control({}, u32(change{kind})); }}\n", counter(kind, Counter::Alive));
+        let flush = format!(
+            "    if change{kind} != 0 {{ add_control({}, u32(change{kind})); }}\n",
+            counter(kind, Counter::Alive)
+        );
         if !self.epilogue.contains(&flush) {
             self.epilogue += &flush;
             self.define(&format!("var<private> change{kind}: i32;"));
@@ -299,7 +317,8 @@ impl Builder<'_, '_> {
     fn update_world_var(&mut self, var: usize) {
         let (declared, control) = (&self.model.world_vars[var], &self.compiler.control);
         let (total, at) = (control.world_change(var), control.world_value(var));
-        let (old, site) = (self.world_var(var), self.fault(declared.span, &format!("`world.{}` overflows", declared.name)));
+        let (old, site) =
+            (self.world_var(var), self.fault(declared.span, &format!("`world.{}` overflows", declared.name)));
         if declared.ty == Ty::Float {
             emit!(self, "flush(sum_float(Partial(), {total}u, {old}), {total}u);");
             let new = self.bind(format!("take_sum({total}u).rounded"));

@@ -50,7 +50,10 @@ impl Setup {
 impl Compiler<'_> {
     pub(super) fn setup(&mut self) -> Vec<Stage<Vec<Step>>> {
         let model = self.model;
-        let mut setup = Setup { stages: Vec::new(), schedule: Schedule { steps: Vec::new(), stale: model.pooled_kinds().collect() } };
+        let mut setup = Setup {
+            stages: Vec::new(),
+            schedule: Schedule { steps: Vec::new(), stale: model.pooled_kinds().collect() },
+        };
         for kind in model.pooled_kinds().filter(|kind| model.listed_count(*kind) > 0) {
             let pass = self.enlist(kind);
             self.add(&mut setup.schedule, [pass]);
@@ -74,7 +77,8 @@ impl Compiler<'_> {
         self.first_breaths(model.pooled_kinds(), &mut setup.schedule);
         model.field_order.iter().for_each(|field| self.apply_sources(*field, &mut setup));
         for kind in model.pooled_kinds() {
-            let steps = if model.changes(kind) { self.sort(kind) } else { vec![Step::Retract(kind), Step::Publish(kind)] };
+            let steps =
+                if model.changes(kind) { self.sort(kind) } else { vec![Step::Retract(kind), Step::Publish(kind)] };
             setup.schedule.steps.extend(steps);
         }
         setup.stages.push(Stage::Run(setup.schedule.steps));
@@ -110,8 +114,10 @@ impl Compiler<'_> {
         emit!(b, "here = unpack_cell(get_own_position(slot));");
         emit!(b, "let symbol = get_own_goal(slot);");
         let mut agent = b.settler(kind, "slot");
-        for (index, symbol) in model.terrain.symbols.iter().enumerate().filter(|(_, symbol)| symbol.kind == Some(kind)) {
-            let mut choose = |otherwise: &str, word: String| b.bind(format!("select({otherwise}, {word}, symbol == {index}u)"));
+        for (index, symbol) in model.terrain.symbols.iter().enumerate().filter(|(_, symbol)| symbol.kind == Some(kind))
+        {
+            let mut choose =
+                |otherwise: &str, word: String| b.bind(format!("select({otherwise}, {word}, symbol == {index}u)"));
             agent.origin = agent.origin.map(|origin| choose(&origin, format!("{}u", symbol.origin)));
             for (slot, value) in &symbol.slots {
                 let word = match slot {
@@ -129,7 +135,11 @@ impl Compiler<'_> {
     /// Agent n takes the nth cell of a random order of the open ones. Those that share cells draw one each.
     fn place(&mut self, kind: KindId, amount: Amount) -> Pass {
         let (model, declared) = (self.model, &self.model.kinds[kind]);
-        let mut b = if declared.is_tile { self.kernel(format!("{}: place", declared.name)) } else { self.agent_kernel(kind, "place") };
+        let mut b = if declared.is_tile {
+            self.kernel(format!("{}: place", declared.name))
+        } else {
+            self.agent_kernel(kind, "place")
+        };
         if declared.is_tile {
             emit!(b, "if item >= get_control(PLACING) {{ return; }}");
         } else {
@@ -163,7 +173,9 @@ impl Builder<'_, '_> {
     pub fn choose_open_cell(&mut self, kind: KindId, amount: Amount, site: &str) {
         self.tally(Tally::Open);
         match amount {
-            Amount::Count(_) if !self.model.kinds[kind].solid => emit!(self, "here = open_cell(below(draw({site}, 0u), open_total()));"),
+            Amount::Count(_) if !self.model.kinds[kind].solid => {
+                emit!(self, "here = open_cell(below(draw({site}, 0u), open_total()));")
+            }
             _ => emit!(self, "here = open_cell(permute(item, open_total(), shared_draw({site})));"),
         }
     }

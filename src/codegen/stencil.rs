@@ -35,16 +35,19 @@ impl Strip {
 impl Compiler<'_> {
     /// The passes of one tick. There is an odd number, so that the last writes the field's new copy.
     pub fn stencil(&mut self, field: FieldId) -> Vec<Pass> {
-        let (substeps, most) = match self.model.fields[field].physics {
-            Physics::Scent { substeps, .. } => (substeps, self.shape.scent_sweeps),
-            Physics::Diffusion { substeps, .. } => (substeps, self.shape.diffusion_sweeps),
-            Physics::Distance | Physics::Layer { .. } => return Vec::new(),
+        let (Physics::Scent { substeps, .. } | Physics::Diffusion { substeps, .. }) = self.model.fields[field].physics
+        else {
+            return Vec::new();
         };
-        let count = substeps.div_ceil(most) | 1;
+        let count = substeps.div_ceil(self.shape.sweeps) | 1;
         let (fewer, with_more) = (substeps / count, substeps % count);
         let short = self.strip_kernel(field, fewer);
         let long = if with_more > 0 { self.strip_kernel(field, fewer + 1) } else { short };
-        let pass = |index| Pass { reads_old: index % 2 == 0, is_last_sweep: index + 1 == count, ..if index < with_more { long } else { short } };
+        let pass = |index| Pass {
+            reads_old: index % 2 == 0,
+            is_last_sweep: index + 1 == count,
+            ..if index < with_more { long } else { short }
+        };
         (0..count).map(pass).collect()
     }
 
@@ -52,12 +55,14 @@ impl Compiler<'_> {
         let (model, shape) = (self.model, self.shape);
         let (field, grid) = (&model.fields[id], &model.grid);
         let (has_held, has_closed) = masks(model, field);
-        let masks = [has_held.then_some(("held", Plane::Held(id))), has_closed.then_some(("closed", Plane::Closed(id)))];
+        let masks =
+            [has_held.then_some(("held", Plane::Held(id))), has_closed.then_some(("closed", Plane::Closed(id)))];
         // A small world gets narrow strips, which fill the lanes and compile quickly.
-        let columns = shape.stencil_columns.min(grid.width.div_ceil(shape.lanes).next_power_of_two().max(4));
+        let columns = shape.columns.min(16 * sweeps).min(grid.width.div_ceil(8).next_power_of_two().max(4));
         let is_scent = matches!(field.physics, Physics::Scent { .. });
         let strip = Strip { field: id, is_scent, columns, sweeps, masks: masks.into_iter().flatten().collect() };
-        let rows = shape.stencil_rows;
+        // Short strips keep memory access close to row order, but each starts `sweeps` rows early and ends as many late.
+        let rows = 16 * sweeps - 8;
 
         let mut b = self.kernel(format!("{}: {sweeps} sweep{}", field.name, if sweeps == 1 { "" } else { "s" }));
         b.reach = sweeps;
@@ -75,7 +80,11 @@ impl Compiler<'_> {
         emit!(b, "if y >= bottom + {sweeps} {{ break; }}");
         b.line("}");
         b.function("march(strip: u32, band: u32)");
-        b.finish(Over::Rows { columns: grid.width.div_ceil(columns), rows }, 1, "march(group.x * LANES + lane, group.y);")
+        b.finish(
+            Over::Rows { columns: grid.width.div_ceil(columns), rows },
+            1,
+            "march(group.x * LANES + lane, group.y);",
+        )
     }
 }
 
@@ -89,8 +98,10 @@ impl Builder<'_, '_> {
         for (mask, _) in &strip.masks {
             (0..strip.sweeps + 2).for_each(|age| emit!(self, "var {mask}{age} = vec2(0u);"));
         }
-        for column in strip.span(0) {
-            emit!(self, "let x{column} = extend(left + {column} - {}, SIZE.x);", strip.sweeps);
+        emit!(self, "let right = min(left + {}, SIZE.x);", strip.columns);
+        for step in 0..strip.sweeps {
+            emit!(self, "let west{step} = extend(left - 1 - {step}, SIZE.x);");
+            emit!(self, "let east{step} = extend(right + {step}, SIZE.x);");
         }
         if let Physics::Diffusion { spread, decay, .. } = self.model.fields[strip.field].physics {
             emit!(self, "let rate = 0.25 * {};", self.setting(spread));
@@ -110,12 +121,28 @@ impl Builder<'_, '_> {
             let words: Vec<String> = (0..=strip.span(0).end.div_ceil(32))
                 .map(|word| self.bind(format!("get_{plane}(vec2(i32({first} / 32u) + {word}, row))")))
                 .collect();
-            let halves: Vec<String> = words.windows(2).map(|pair| format!("join_bits({}, {}, {first} % 32u)", pair[0], pair[1])).collect();
+            let halves: Vec<String> =
+                words.windows(2).map(|pair| format!("join_bits({}, {}, {first} % 32u)", pair[0], pair[1])).collect();
             emit!(self, "{mask}0 = select(vec2({}), vec2(0xffffffffu), is_lost);", halves.join(", "));
         }
         let plane = self.plane(Plane::Field(strip.field));
-        for column in strip.span(0) {
-            let word = format!("get_{plane}(vec2(x{column}, row))");
+        let (sweeps, columns) = (strip.sweeps, strip.columns);
+        let mut margin = |side: &str| -> Vec<String> {
+            (0..sweeps).map(|step| self.bind(format!("get_{plane}(vec2({side}{step}, row))"))).collect()
+        };
+        let (west, east) = (margin("west"), margin("east"));
+        let fours: Vec<String> = (0..columns / 4)
+            .map(|four| self.bind(format!("get_four_{plane}(vec2(left + {}, row))", 4 * four)))
+            .collect();
+        let own = fours.iter().flat_map(|four| (0..4).map(move |part| format!("{four}[{part}]")));
+        let mut words: Vec<String> = west.into_iter().rev().chain(own).chain(east.iter().cloned()).collect();
+        // Where the world ends inside the last strip, the east margin belongs straight after its last cell.
+        if let short @ 1.. = self.model.grid.width % columns {
+            for (word, east) in words[(sweeps + short) as usize..].iter_mut().zip(&east) {
+                *word = format!("select({word}, {east}, right == SIZE.x)");
+            }
+        }
+        for (column, word) in words.iter().enumerate() {
             match strip.is_scent {
                 true => {
                     let is_inside = format!("WRAP || u32(left + {column} - {}) < u32(SIZE.x)", strip.sweeps);
@@ -131,19 +158,22 @@ impl Builder<'_, '_> {
         let from = sweep - 1;
         for column in strip.span(sweep) {
             let centre = format!("mid{from}_{column}");
-            let around = format!("mid{from}_{}, mid{from}_{}, up{from}_{column}, new{from}_{column}", column - 1, column + 1);
+            let around =
+                format!("mid{from}_{}, mid{from}_{}, up{from}_{column}, new{from}_{column}", column - 1, column + 1);
             let mut value = if strip.is_scent {
                 format!("scent_step({around})")
             } else {
                 let neighbours = [(sweep, column - 1), (sweep, column + 1), (sweep + 1, column), (sweep - 1, column)];
-                let walls: Vec<String> = neighbours.iter().filter_map(|(age, column)| strip.bit("closed", *age, *column)).collect();
+                let walls: Vec<String> =
+                    neighbours.iter().filter_map(|(age, column)| strip.bit("closed", *age, *column)).collect();
                 let open = if walls.is_empty() { "4.0".into() } else { format!("f32(4 - i32({}))", walls.join(" + ")) };
                 format!("diffusion_step({centre}, {around}, {open}, rate)")
             };
             if sweep == strip.sweeps && !strip.is_scent {
                 value = format!("select({0}, without_dust({0} * keep), is_last)", self.bind(value));
             }
-            let stays: Vec<String> = strip.masks.iter().filter_map(|(mask, _)| strip.bit(mask, sweep, column)).collect();
+            let stays: Vec<String> =
+                strip.masks.iter().filter_map(|(mask, _)| strip.bit(mask, sweep, column)).collect();
             if !stays.is_empty() {
                 value = format!("select({value}, {centre}, ({}) != 0u)", stays.join(" | "));
             }
@@ -158,8 +188,13 @@ impl Builder<'_, '_> {
         let (next, sweeps) = (self.plane(Plane::Next(strip.field)), strip.sweeps);
         emit!(self, "if y - {sweeps} >= top {{");
         // Rows are padded, so the last strip may run past the world's edge.
-        for column in strip.span(sweeps) {
-            emit!(self, "set_{next}(vec2(left + {}, y - {sweeps}), bitcast<u32>(new{sweeps}_{column}));", column - sweeps);
+        for first in (0..strip.columns).step_by(4) {
+            let four: Vec<String> = (0..4).map(|part| format!("new{sweeps}_{}", sweeps + first + part)).collect();
+            emit!(
+                self,
+                "set_four_{next}(vec2(left + {first}, y - {sweeps}), bitcast<vec4<u32>>(vec4({})));",
+                four.join(", ")
+            );
         }
         self.line("}");
     }

@@ -111,7 +111,10 @@ pub enum Store {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Access {
     Get,
+    /// Four cells of a plane at once, from a column that is a multiple of 4.
+    GetFour,
     Set,
+    SetFour,
     Swap,
     Add,
     Max,
@@ -119,7 +122,8 @@ pub enum Access {
 }
 
 impl Access {
-    pub const ALL: [Self; 6] = [Self::Get, Self::Set, Self::Swap, Self::Add, Self::Max, Self::Or];
+    pub const ALL: [Self; 8] =
+        [Self::Get, Self::GetFour, Self::Set, Self::SetFour, Self::Swap, Self::Add, Self::Max, Self::Or];
 
     pub fn name(self) -> String {
         snake(&self)

@@ -48,7 +48,11 @@ impl Compiler<'_> {
         emit!(b, "bits |= u32({}) << u32(bit);", is_open(&mut b));
         b.line("}");
         b.repeat_turns(33);
-        emit!(b, "set_{}(u32(column.y) * {words}u + u32(column.x), bits);", b.column(Array::Tally(Tally::Open, 0), Column::Input));
+        emit!(
+            b,
+            "set_{}(u32(column.y) * {words}u + u32(column.x), bits);",
+            b.column(Array::Tally(Tally::Open, 0), Column::Input)
+        );
         let pass = b.over_columns(words, 4);
         std::iter::once(pass).chain(self.scan(Tally::Open)).collect()
     }

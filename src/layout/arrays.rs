@@ -68,7 +68,8 @@ impl Records {
     /// Where a word lies within its piece, not counting `offset`.
     pub fn word(&self, record: u64, column: Column) -> usize {
         let (record, place) = (record % self.piece, self.columns.iter().take_while(|other| **other != column).count());
-        (record / self.run * self.run * self.columns.len() as u64 + place as u64 * self.run + record % self.run) as usize
+        (record / self.run * self.run * self.columns.len() as u64 + place as u64 * self.run + record % self.run)
+            as usize
     }
 }
 
@@ -82,7 +83,8 @@ pub struct Arrays {
 
 impl Arrays {
     pub fn new(model: &Model, stores: &BTreeSet<Store>, limits: Limits, capacities: Capacities) -> Self {
-        let mut arrays = Self { capacities, records: BTreeMap::new(), queue_starts: BTreeMap::new(), arenas: Vec::new() };
+        let mut arrays =
+            Self { capacities, records: BTreeMap::new(), queue_starts: BTreeMap::new(), arenas: Vec::new() };
         let mut columns: BTreeMap<Array, BTreeSet<Column>> = BTreeMap::new();
         let mut queued = 0;
         for store in stores {
@@ -101,7 +103,8 @@ impl Arrays {
             let length = if array == Array::Queue { queued } else { arrays.length(model, array) };
             let run = if matches!(array, Array::Agents(_) | Array::Tally(..)) { 32 } else { 1 };
             let piece = 1 << (binding / columns.len() as u64).max(32).ilog2();
-            let records = Records { columns: columns.into_iter().collect(), run, length, piece, buffers: 0..0, offset: 0 };
+            let records =
+                Records { columns: columns.into_iter().collect(), run, length, piece, buffers: 0..0, offset: 0 };
             arrays.records.insert(array, records);
         }
         for records in arrays.records.values_mut().filter(|records| records.length <= records.piece) {

@@ -66,11 +66,17 @@ impl Layout {
         let Some(rows) = self.rows_in_window(kernel) else { return Ok(vec![(0..height, 0..height)]) };
         let margin = if self.planes.is_folded { 2 * kernel.reach } else { kernel.reach };
         let Some(most) = rows.checked_sub(2 * margin).filter(|most| *most > 0) else {
-            let cause = format!("the pass `{}` looks across {} rows, and only {rows} fit in one binding", kernel.name, 2 * margin + 1);
+            let cause = format!(
+                "the pass `{}` looks across {} rows, and only {rows} fit in one binding",
+                kernel.name,
+                2 * margin + 1
+            );
             return Err(Error::Input(format!("this world is too wide for the adapter: {cause}")));
         };
         let own = height.div_ceil(height.div_ceil(most));
-        let band = |start: u32| (start..height.min(start + own), start.saturating_sub(margin)..height.min(start + own + margin));
+        let band = |start: u32| {
+            (start..height.min(start + own), start.saturating_sub(margin)..height.min(start + own + margin))
+        };
         Ok((0..height).step_by(own as usize).map(band).collect())
     }
 
@@ -79,7 +85,15 @@ impl Layout {
         let mut dispatches = Vec::new();
         for (band, rows) in self.bands(kernel)? {
             let mut add = |items: Range<u32>, piece: usize, groups: [u32; 2]| {
-                let window = Window { base_row: rows.start, band_start: band.start, band_end: band.end, start: items.start, end: items.end, two: 2, ..Window::default() };
+                let window = Window {
+                    base_row: rows.start,
+                    band_start: band.start,
+                    band_end: band.end,
+                    start: items.start,
+                    end: items.end,
+                    two: 2,
+                    ..Window::default()
+                };
                 if !items.is_empty() {
                     dispatches.push(Dispatch { window, rows: rows.clone(), piece, groups });
                 }
@@ -93,15 +107,25 @@ impl Layout {
                 Over::Items(count) => add_items(0..count.into(), 0),
                 Over::Pixels => add_items(0..pixels.into(), 0),
                 // A level with one entry has nothing before it.
-                Over::Blocks(array) => add_items(0..Some(self.arrays.records[&array].length).filter(|length| *length > 1).unwrap_or(0), 0),
+                Over::Blocks(array) => {
+                    add_items(0..Some(self.arrays.records[&array].length).filter(|length| *length > 1).unwrap_or(0), 0)
+                }
                 Over::Agents(kind) => {
                     let pool = &self.arrays.records[&Array::Agents(kind)];
                     pool.pieces().zip(pool.buffers.clone()).for_each(|(slots, buffer)| add_items(slots, buffer));
                 }
                 Over::Rows { columns, rows: per_group } => {
-                    let runs = if self.rows_in_window(kernel).is_some() { self.planes.world_rows(band.clone()) } else { vec![band.clone()] };
+                    let runs = if self.rows_in_window(kernel).is_some() {
+                        self.planes.world_rows(band.clone())
+                    } else {
+                        vec![band.clone()]
+                    };
                     for run in runs {
-                        add(run.clone(), 0, [columns.div_ceil(kernel.group_size), (run.end - run.start).div_ceil(per_group)]);
+                        add(
+                            run.clone(),
+                            0,
+                            [columns.div_ceil(kernel.group_size), (run.end - run.start).div_ceil(per_group)],
+                        );
                     }
                 }
             }

@@ -15,25 +15,27 @@ pub struct Linked {
     pub bindings: Vec<(Binding, bool)>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Mode {
-    Read,
-    Write,
-    Atomic,
+/// How a kernel uses one buffer.
+#[derive(Clone, Copy, Default)]
+struct Mode {
+    writes: bool,
+    is_atomic: bool,
+    /// Only stencils ask for this, and they use no atomics on their planes.
+    in_fours: bool,
 }
 
 impl Layout {
     pub fn link(&self, kernel: &Kernel) -> Result<Linked> {
         let mut modes: BTreeMap<Binding, Mode> = BTreeMap::new();
         for (store, accesses) in &kernel.uses {
-            let mode = match accesses.last() {
-                Some(Access::Get) | None => Mode::Read,
-                // Many invocations may write the same word of the control buffer.
-                Some(Access::Set) if *store != Store::Control => Mode::Write,
-                Some(_) => Mode::Atomic,
-            };
             for binding in self.bindings_of(kernel, *store) {
-                modes.entry(binding).and_modify(|known| *known = mode.max(*known)).or_insert(mode);
+                let mode = modes.entry(binding).or_default();
+                for access in accesses {
+                    mode.writes |= *access >= Access::Set;
+                    // Many invocations may write the same word of the control buffer.
+                    mode.is_atomic |= *access >= Access::Swap || *access == Access::Set && *store == Store::Control;
+                    mode.in_fours |= matches!(access, Access::GetFour | Access::SetFour);
+                }
             }
         }
         if modes.len() > self.limits.bindings as usize {
@@ -49,17 +51,24 @@ impl Layout {
         wgsl += &format!("const FOLDED: bool = {};\n", self.planes.is_folded);
         wgsl += &format!("@group(0) @binding(2) var<uniform> dials: array<vec4<u32>, {}>;\n", self.dial_vectors());
         for (index, (binding, mode)) in modes.iter().enumerate() {
-            let (space, word) = match mode {
-                Mode::Read => ("read", "u32"),
-                Mode::Write => ("read_write", "u32"),
-                Mode::Atomic => ("read_write", "atomic<u32>"),
+            let space = if mode.writes { "read_write" } else { "read" };
+            let word = if mode.is_atomic {
+                "atomic<u32>"
+            } else if mode.in_fours {
+                "vec4<u32>"
+            } else {
+                "u32"
             };
-            wgsl += &format!("@group(0) @binding({}) var<storage, {space}> {}: array<{word}>;\n", UNIFORMS + index, binding.name());
+            wgsl += &format!(
+                "@group(0) @binding({}) var<storage, {space}> {}: array<{word}>;\n",
+                UNIFORMS + index,
+                binding.name()
+            );
         }
         for (store, accesses) in &kernel.uses {
             wgsl.extend(accesses.iter().map(|access| self.accessor(kernel, *store, *access, &modes)));
         }
-        Ok(Linked { wgsl, bindings: modes.into_iter().map(|(binding, mode)| (binding, mode > Mode::Read)).collect() })
+        Ok(Linked { wgsl, bindings: modes.into_iter().map(|(binding, mode)| (binding, mode.writes)).collect() })
     }
 
     /// Whether the kernel needs only the piece of its own pool that a dispatch visits.
@@ -73,9 +82,13 @@ impl Layout {
             Store::Control => vec![Binding::Control],
             Store::Output => vec![Binding::Output],
             Store::Dial(_) => Vec::new(),
-            Store::Plane(plane) => vec![Binding::Table(self.planes.places[&plane].table, self.planes.places[&plane].side)],
+            Store::Plane(plane) => {
+                vec![Binding::Table(self.planes.places[&plane].table, self.planes.places[&plane].side)]
+            }
             Store::Own(kind, _) if self.binds_one_piece(kernel, Array::Agents(kind)) => vec![Binding::Piece],
-            Store::Own(kind, _) => self.arrays.records[&Array::Agents(kind)].buffers.clone().map(Binding::Buffer).collect(),
+            Store::Own(kind, _) => {
+                self.arrays.records[&Array::Agents(kind)].buffers.clone().map(Binding::Buffer).collect()
+            }
             Store::Any(array, _) => self.arrays.records[&array].buffers.clone().map(Binding::Buffer).collect(),
         }
     }
@@ -91,7 +104,11 @@ impl Layout {
             1 => ("at".to_owned(), self.dial(Dial::Offset(array))),
             _ => (format!("(at % {piece}u)"), "0u".into()),
         };
-        format!("{start} + {index} / {run}u * {}u + {}u + {index} % {run}u", run * columns.len() as u64, records.word(0, column))
+        format!(
+            "{start} + {index} / {run}u * {}u + {}u + {index} % {run}u",
+            run * columns.len() as u64,
+            records.word(0, column)
+        )
     }
 
     fn accessor(&self, kernel: &Kernel, store: Store, access: Access, modes: &BTreeMap<Binding, Mode>) -> String {
@@ -110,8 +127,10 @@ impl Layout {
             Store::Any(array, column) => ("u32", self.record_word(array, column), self.arrays.records[&array].piece),
         };
         let statement = |binding: &Binding| {
-            let place = format!("{}[word]", binding.name());
-            match (access, modes[binding] == Mode::Atomic) {
+            let place = binding.name() + if modes[binding].in_fours { "[word / 4u][word % 4u]" } else { "[word]" };
+            match (access, modes[binding].is_atomic) {
+                (Access::GetFour, _) => format!("return {}[word / 4u];", binding.name()),
+                (Access::SetFour, _) => format!("{}[word / 4u] = value;", binding.name()),
                 (Access::Get, false) => format!("return {place};"),
                 (Access::Get, true) => format!("return atomicLoad(&{place});"),
                 (Access::Set, false) => format!("{place} = value;"),
@@ -125,12 +144,19 @@ impl Layout {
         let body = match &self.bindings_of(kernel, store)[..] {
             [only] => statement(only),
             pieces => {
-                let case = |(index, binding)| format!("case {index}u{} {{ {} }} ", if index == 0 { ", default" } else { "" }, statement(binding));
+                let case = |(index, binding)| {
+                    format!("case {index}u{} {{ {} }} ", if index == 0 { ", default" } else { "" }, statement(binding))
+                };
                 format!("switch at / {piece}u {{ {}}}", pieces.iter().enumerate().map(case).collect::<String>())
             }
         };
-        let value = if access == Access::Get { "" } else { ", value: u32" };
-        let result = if access == Access::Set { "" } else { " -> u32" };
+        let (value, result) = match access {
+            Access::Get => ("", " -> u32"),
+            Access::GetFour => ("", " -> vec4<u32>"),
+            Access::Set => (", value: u32", ""),
+            Access::SetFour => (", value: vec4<u32>", ""),
+            _ => (", value: u32", " -> u32"),
+        };
         format!("fn {name}(at: {index_type}{value}){result} {{ let word = {word}; {body} }}\n")
     }
 }

@@ -56,7 +56,13 @@ impl Layout {
         let arrays = Arrays::new(model, &stores, limits, capacities);
         let asked = stores.iter().filter_map(|store| if let Store::Dial(dial) = store { Some(*dial) } else { None });
         let dials = asked.chain(arrays.records.keys().map(|array| Dial::Offset(*array))).collect();
-        Self { limits, planes: Planes::new(model, &stores, limits), arrays, dials, control_words: program.control.words() }
+        Self {
+            limits,
+            planes: Planes::new(model, &stores, limits),
+            arrays,
+            dials,
+            control_words: program.control.words(),
+        }
     }
 
     pub fn dial_values(&self, model: &Model) -> Vec<u32> {
@@ -105,7 +111,9 @@ impl Layout {
             return Ok(());
         };
         let need = format_bytes(self.bytes());
-        Err(Error::Input(format!("this world of {width} by {height} cells is too large: it needs {need} of memory, and {cause}")))
+        Err(Error::Input(format!(
+            "this world of {width} by {height} cells is too large: it needs {need} of memory, and {cause}"
+        )))
     }
 
     /// Refuses a world whose kernels cannot bind what they need.
@@ -116,7 +124,9 @@ impl Layout {
     /// Adds what the world needs to an allocation's `error`.
     pub fn explain(&self, error: Error) -> Error {
         match error {
-            Error::Gpu(cause) => Error::Input(format!("this world needs {} of memory, and {cause}", format_bytes(self.bytes()))),
+            Error::Gpu(cause) => {
+                Error::Input(format!("this world needs {} of memory, and {cause}", format_bytes(self.bytes())))
+            }
             other => other,
         }
     }

@@ -56,7 +56,9 @@ impl Planes {
             let is_double = matches!(plane, Plane::Field(field) if model.fields[field].sweeps() > 0);
             let alike = || planes.tables.iter().enumerate().filter(|(_, table)| table.is_double == is_double);
             let bytes = if alike().count() < most_tables { limits.binding } else { limits.buffer };
-            let shared = alike().min_by_key(|(_, table)| table.stride).filter(|(_, table)| table.stride + words <= words_within(bytes));
+            let shared = alike()
+                .min_by_key(|(_, table)| table.stride)
+                .filter(|(_, table)| table.stride + words <= words_within(bytes));
             let table = shared.map_or(planes.tables.len(), |(index, _)| index);
             if table == planes.tables.len() {
                 planes.tables.push(Table { stride: 0, is_double });
@@ -86,8 +88,13 @@ impl Planes {
     }
 
     pub fn agent_bytes(&self) -> u64 {
-        let is_field = |plane: &Plane| matches!(plane, Plane::Field(_) | Plane::Next(_) | Plane::Held(_) | Plane::Closed(_));
-        self.places.iter().filter(|(plane, _)| !is_field(plane)).map(|(_, place)| 4 * place.words * u64::from(self.height)).sum()
+        let is_field =
+            |plane: &Plane| matches!(plane, Plane::Field(_) | Plane::Next(_) | Plane::Held(_) | Plane::Closed(_));
+        self.places
+            .iter()
+            .filter(|(plane, _)| !is_field(plane))
+            .map(|(_, place)| 4 * place.words * u64::from(self.height))
+            .sum()
     }
 
     pub fn stored_row(&self, y: u32) -> u32 {
@@ -103,7 +110,8 @@ impl Planes {
         if !self.is_folded {
             return vec![rows];
         }
-        let halves = [rows.start.div_ceil(2)..rows.end.div_ceil(2), self.height - rows.end / 2..self.height - rows.start / 2];
+        let halves =
+            [rows.start.div_ceil(2)..rows.end.div_ceil(2), self.height - rows.end / 2..self.height - rows.start / 2];
         halves.into_iter().filter(|half| !half.is_empty()).collect()
     }
 }

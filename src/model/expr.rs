@@ -58,7 +58,11 @@ pub enum Op {
     CountNear(SelectorId, Area),
     Blocked,
     SumAround,
-    Face { selector: SelectorId, radius: u32, site: u32 },
+    Face {
+        selector: SelectorId,
+        radius: u32,
+        site: u32,
+    },
     /// Only before lowering to a [`super::Flow`].
     Claim(Box<Claim>),
     /// Whether the claim that just settled succeeded.

@@ -286,9 +286,12 @@ impl Model {
 
     /// Whether `round` changes state of `kind` that a selector's condition could read.
     pub fn is_watched(&self, kind: KindId, round: &Round) -> bool {
-        let conditions = || self.selectors.iter().filter(|selector| selector.kind == kind).flat_map(|selector| &selector.condition);
+        let conditions =
+            || self.selectors.iter().filter(|selector| selector.kind == kind).flat_map(|selector| &selector.condition);
         self.kinds[kind].flow.any_in(round, |stmt| match stmt {
-            Stmt::Set(slot @ Slot::Var(_), _) => conditions().any(|condition| condition.any(&|op| *op == Op::Read(*slot))),
+            Stmt::Set(slot @ Slot::Var(_), _) => {
+                conditions().any(|condition| condition.any(&|op| *op == Op::Read(*slot)))
+            }
             Stmt::Set(..) | Stmt::Turn(_) => conditions().next().is_some(),
             _ => false,
         })

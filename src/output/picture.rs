@@ -21,7 +21,11 @@ pub fn fit(grid: &Grid, size: Option<[u32; 2]>) -> Picture {
         }
         None => {
             let cells = longest.div_ceil(DEFAULT_SIDE);
-            return Picture { size: world.map(|side| side.div_ceil(cells)), origin: [0.0; 2], cells_per_pixel: cells as f32 };
+            return Picture {
+                size: world.map(|side| side.div_ceil(cells)),
+                origin: [0.0; 2],
+                cells_per_pixel: cells as f32,
+            };
         }
     };
     let origin = [0, 1].map(|axis| (world[axis] as f32 - size[axis] as f32 * cells_per_pixel) / 2.0);

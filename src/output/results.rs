@@ -52,7 +52,11 @@ fn to_json(value: &Value) -> serde_json::Value {
     }
 }
 
-fn write_row(file: &mut PendingFile, cells: impl Iterator<Item = impl std::fmt::Display>, start: std::fmt::Arguments) -> Result<()> {
+fn write_row(
+    file: &mut PendingFile,
+    cells: impl Iterator<Item = impl std::fmt::Display>,
+    start: std::fmt::Arguments,
+) -> Result<()> {
     file.write_with(|writer| {
         writer.write_fmt(start)?;
         cells.into_iter().try_for_each(|cell| write!(writer, ",{cell}"))?;
@@ -74,7 +78,9 @@ impl Results {
     }
 
     pub fn add(&mut self, samples: &[Sample]) -> Result<()> {
-        samples.iter().try_for_each(|sample| write_row(&mut self.metrics, sample.values.iter(), format_args!("{}", sample.tick)))
+        samples
+            .iter()
+            .try_for_each(|sample| write_row(&mut self.metrics, sample.values.iter(), format_args!("{}", sample.tick)))
     }
 
     /// For a run that failed: keeps the metrics so far under a name of their own, and gives it.
@@ -88,12 +94,16 @@ impl Results {
         for (id, kind) in sim.model().kinds.iter().enumerate() {
             let mut file = PendingFile::create(self.folder.join("agents").join(format!("{}.csv", kind.name)))?;
             write_row(&mut file, kind.vars.iter().map(|var| &var.name), format_args!("id,x,y"))?;
-            sim.each_agent(id, |agent| write_row(&mut file, agent.vars.iter(), format_args!("{},{},{}", agent.id, agent.x, agent.y)))?;
+            sim.each_agent(id, |agent| {
+                write_row(&mut file, agent.vars.iter(), format_args!("{},{},{}", agent.id, agent.x, agent.y))
+            })?;
             files.push(file);
         }
         let shape = [sim.model().grid.height.into(), sim.model().grid.width.into()];
         for field in 0..sim.model().fields.len() {
-            let mut file = PendingFile::create(self.folder.join("fields").join(format!("{}.npy", sim.model().fields[field].name)))?;
+            let mut file = PendingFile::create(
+                self.folder.join("fields").join(format!("{}.npy", sim.model().fields[field].name)),
+            )?;
             let values = sim.field(field)?;
             file.write_with(|writer| {
                 let mut npy = npyz::WriteOptions::new().default_dtype().shape(&shape).writer(writer).begin_nd()?;
@@ -103,7 +113,9 @@ impl Results {
             files.push(file);
         }
         let mut file = PendingFile::create(self.folder.join("run.json"))?;
-        file.write_with(|writer| serde_json::to_writer_pretty(&mut *writer, summary).map_err(Into::into).and_then(|()| writeln!(writer)))?;
+        file.write_with(|writer| {
+            serde_json::to_writer_pretty(&mut *writer, summary).map_err(Into::into).and_then(|()| writeln!(writer))
+        })?;
         files.push(file);
         files.iter_mut().try_for_each(PendingFile::flush)?;
         files.into_iter().try_for_each(PendingFile::commit)

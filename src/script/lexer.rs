@@ -94,7 +94,8 @@ fn token<'a>(text: &Text<'a>, rest: &'a str, first: char) -> Result<(Token<'a>, 
 
 /// A number, or a duration such as `5min`, which becomes seconds.
 fn number<'a>(text: &Text<'a>, rest: &'a str) -> Result<(Token<'a>, usize), Diagnostic> {
-    let skip = |from: usize, wanted: fn(char) -> bool| rest[from..].find(|c| !wanted(c)).map_or(rest.len(), |at| from + at);
+    let skip =
+        |from: usize, wanted: fn(char) -> bool| rest[from..].find(|c| !wanted(c)).map_or(rest.len(), |at| from + at);
     let mut end = skip(0, |c| c.is_ascii_digit() || c == '_' || c == '.');
     if let Some(exponent) = rest[end..].strip_prefix(['e', 'E']) {
         let digits = exponent.strip_prefix(['+', '-']).unwrap_or(exponent);

@@ -25,7 +25,11 @@ fn array_buffers(gpu: &Gpu, arrays: &Arrays) -> Result<Vec<wgpu::Buffer>> {
 impl Buffers {
     pub fn new(gpu: &Gpu, model: &Model, layout: &Layout, control_words: u32) -> Result<Self> {
         let dials = layout.dial_values(model);
-        let sides = |table: &Table| (0..=usize::from(table.is_double)).map(|_| gpu.storage("planes", layout.planes.buffer_bytes(table))).collect();
+        let sides = |table: &Table| {
+            (0..=usize::from(table.is_double))
+                .map(|_| gpu.storage("planes", layout.planes.buffer_bytes(table)))
+                .collect()
+        };
         let buffers = Self {
             control: gpu.storage("control", 4 * u64::from(control_words))?,
             dials: gpu.uniform("dials", 4 * dials.len() as u64)?,
@@ -44,7 +48,13 @@ impl Buffers {
                 let to = &new.arrays.records[array];
                 for (piece, (source, target)) in from.buffers.clone().zip(to.buffers.clone()).enumerate() {
                     let bytes = 4 * from.piece_words(piece);
-                    encoder.copy_buffer_to_buffer(&self.arrays[source], 4 * from.offset, &arrays[target], 4 * to.offset, bytes);
+                    encoder.copy_buffer_to_buffer(
+                        &self.arrays[source],
+                        4 * from.offset,
+                        &arrays[target],
+                        4 * to.offset,
+                        bytes,
+                    );
                 }
             }
         });
@@ -60,7 +70,14 @@ impl Buffers {
     }
 
     /// Writes each row of a plane at tick 0.
-    pub fn upload(&self, gpu: &Gpu, layout: &Layout, plane: Plane, width: u32, cell: impl Fn(u32, u32) -> u32) -> Result<()> {
+    pub fn upload(
+        &self,
+        gpu: &Gpu,
+        layout: &Layout,
+        plane: Plane,
+        width: u32,
+        cell: impl Fn(u32, u32) -> u32,
+    ) -> Result<()> {
         let Some(place) = layout.planes.places.get(&plane) else { return Ok(()) };
         let (buffer, stride) = (self.table(place.table, place.side, 0), layout.planes.tables[place.table].stride);
         for rows in chunks(layout.planes.height, place.words) {
@@ -74,7 +91,13 @@ impl Buffers {
     }
 
     /// Calls `visit` with each row of a plane that never trades sides, from the top.
-    pub fn download(&self, gpu: &Gpu, layout: &Layout, plane: Plane, mut visit: impl FnMut(u32, &[u32]) -> Result<()>) -> Result<()> {
+    pub fn download(
+        &self,
+        gpu: &Gpu,
+        layout: &Layout,
+        plane: Plane,
+        mut visit: impl FnMut(u32, &[u32]) -> Result<()>,
+    ) -> Result<()> {
         let place = &layout.planes.places[&plane];
         let (buffer, stride) = (self.table(place.table, place.side, 0), layout.planes.tables[place.table].stride);
         for rows in chunks(layout.planes.height, place.words) {
@@ -82,10 +105,17 @@ impl Buffers {
             let copy = gpu.submit(|encoder| {
                 for (index, y) in (0..).zip(rows.clone()) {
                     let start = u64::from(layout.planes.stored_row(y)) * stride + place.offset;
-                    encoder.copy_buffer_to_buffer(buffer, 4 * start, &staging, 4 * place.words * index, 4 * place.words);
+                    encoder.copy_buffer_to_buffer(
+                        buffer,
+                        4 * start,
+                        &staging,
+                        4 * place.words * index,
+                        4 * place.words,
+                    );
                 }
             });
-            rows.zip(gpu.collect(&staging, copy)?.chunks(place.words as usize)).try_for_each(|(y, row)| visit(y, row))?;
+            rows.zip(gpu.collect(&staging, copy)?.chunks(place.words as usize))
+                .try_for_each(|(y, row)| visit(y, row))?;
         }
         Ok(())
     }

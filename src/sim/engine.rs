@@ -69,7 +69,8 @@ fn part_of(buffer: &wgpu::Buffer, offset: u64, size: u64) -> wgpu::BindingResour
 
 impl Engine {
     pub fn new(gpu: Gpu, model: &Model, program: &Program, layout: Layout) -> Result<Self> {
-        let buffers = Buffers::new(&gpu, model, &layout, program.control.words()).map_err(|error| layout.explain(error))?;
+        let buffers =
+            Buffers::new(&gpu, model, &layout, program.control.words()).map_err(|error| layout.explain(error))?;
         let nows = gpu.uniform("ticks", u64::from(MOST_NOWS) * UNIFORM_STRIDE as u64)?;
         Ok(Self { gpu, layout, buffers, nows, pipelines: HashMap::new() })
     }
@@ -98,24 +99,42 @@ impl Engine {
                         self.buffers.dials.as_entire_binding(),
                     ];
                     let tick = parity + u32::from(pass.reads_old);
-                    let storage = linked.bindings.iter().map(|(binding, _)| self.resource(*binding, dispatch, tick, output));
+                    let storage =
+                        linked.bindings.iter().map(|(binding, _)| self.resource(*binding, dispatch, tick, output));
                     self.gpu.bind_group(&pipeline, uniforms.into_iter().chain(storage))
                 });
-                list.dispatches.push(Bound { window: dispatch.window, pipeline: pipeline.clone(), bind_groups, groups: dispatch.groups });
+                list.dispatches.push(Bound {
+                    window: dispatch.window,
+                    pipeline: pipeline.clone(),
+                    bind_groups,
+                    groups: dispatch.groups,
+                });
             }
         }
         self.gpu.require_health().map(|()| list)
     }
 
-    fn resource<'a>(&'a self, binding: Binding, dispatch: &Dispatch, tick: u32, output: Option<Output<'a>>) -> wgpu::BindingResource<'a> {
+    fn resource<'a>(
+        &'a self,
+        binding: Binding,
+        dispatch: &Dispatch,
+        tick: u32,
+        output: Option<Output<'a>>,
+    ) -> wgpu::BindingResource<'a> {
         match binding {
             Binding::Control => self.buffers.control.as_entire_binding(),
-            Binding::Output => output.expect("passes that write results are bound with an output").buffer.as_entire_binding(),
+            Binding::Output => {
+                output.expect("passes that write results are bound with an output").buffer.as_entire_binding()
+            }
             Binding::Buffer(buffer) => self.buffers.arrays[buffer].as_entire_binding(),
             Binding::Piece => self.buffers.arrays[dispatch.piece].as_entire_binding(),
             Binding::Table(table, side) => {
                 let row = 4 * self.layout.planes.tables[table].stride;
-                part_of(self.buffers.table(table, side, tick), row * u64::from(dispatch.rows.start), row * dispatch.rows.len() as u64)
+                part_of(
+                    self.buffers.table(table, side, tick),
+                    row * u64::from(dispatch.rows.start),
+                    row * dispatch.rows.len() as u64,
+                )
             }
         }
     }
@@ -123,7 +142,10 @@ impl Engine {
     fn pipeline(&mut self, name: &str, linked: &Linked) -> wgpu::ComputePipeline {
         let compile = || {
             let uniforms = [true, false, false].map(|is_dynamic| (wgpu::BufferBindingType::Uniform, is_dynamic));
-            let storage = linked.bindings.iter().map(|(_, writes)| (wgpu::BufferBindingType::Storage { read_only: !writes }, false));
+            let storage = linked
+                .bindings
+                .iter()
+                .map(|(_, writes)| (wgpu::BufferBindingType::Storage { read_only: !writes }, false));
             let entry = |(binding, (ty, has_dynamic_offset))| wgpu::BindGroupLayoutEntry {
                 binding,
                 visibility: wgpu::ShaderStages::COMPUTE,
@@ -132,8 +154,10 @@ impl Engine {
             };
             let entries: Vec<_> = (0..).zip(uniforms.into_iter().chain(storage)).map(entry).collect();
             let device = &self.gpu.device;
-            let group = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
-            let descriptor = wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: &[Some(&group)], immediate_size: 0 };
+            let group =
+                device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
+            let descriptor =
+                wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: &[Some(&group)], immediate_size: 0 };
             self.gpu.pipeline(name, &linked.wgsl, Some(&device.create_pipeline_layout(&descriptor)))
         };
         self.pipelines.entry(linked.wgsl.clone()).or_insert_with(compile).clone()
@@ -150,7 +174,11 @@ impl Engine {
             }
             for bound in *dispatches {
                 pass.set_pipeline(&bound.pipeline);
-                pass.set_bind_group(0, &bound.bind_groups[now.tick as usize % 2], &[((nows.len() - 1) * UNIFORM_STRIDE) as u32]);
+                pass.set_bind_group(
+                    0,
+                    &bound.bind_groups[now.tick as usize % 2],
+                    &[((nows.len() - 1) * UNIFORM_STRIDE) as u32],
+                );
                 pass.dispatch_workgroups(bound.groups[0], bound.groups[1], 1);
             }
         }

@@ -87,23 +87,24 @@ impl Sim {
         let layout = Layout::new(&self.model, &self.program, engine.layout.limits, capacities);
         // The planes stay where they are, but the old arrays are freed only once they have been copied.
         layout.require_fit(&self.model, engine.gpu.available_memory().map(|free| free + layout.planes.bytes()))?;
-        engine.buffers.grow(&engine.gpu, &self.model, &engine.layout, &layout).map_err(|error| layout.explain(error))?;
+        engine
+            .buffers
+            .grow(&engine.gpu, &self.model, &engine.layout, &layout)
+            .map_err(|error| layout.explain(error))?;
         engine.layout = layout;
         self.bind_lists()
     }
 
     /// Works out a distance field afresh.
     pub(super) fn search(&mut self, field: FieldId, tick: u32) -> Result<()> {
-        let search = &self.program.searches[&field];
-        let passes = self.engine.bind(&self.program, &[search.restart, search.relax], None)?;
-        let relax = passes.from_step(1);
-        let restart = &passes.dispatches[..passes.dispatches.len() - relax.len()];
         // Clears the changed flag and the three list lengths.
         self.engine.write_control(self.program.control.changed(field), &[0; 4]);
         let (now, first) = (Now::at(&self.model, tick), self.search_turns.get(&field).copied().unwrap_or(0));
         let (mut turn, mut turns) = (first, 8);
         loop {
             let started = Instant::now();
+            let passes = &self.lists.searches[&field];
+            let (restart, relax) = passes.dispatches.split_at(passes.dispatches.len() - passes.from_step(1).len());
             let job = |turn| (if turn == first { restart } else { relax }, now.with_counter(turn));
             let jobs: Vec<Job> = (turn..turn + turns).map(job).collect();
             let control = self.finish(self.engine.run(&jobs))?;

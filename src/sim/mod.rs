@@ -11,11 +11,11 @@ mod stepping;
 pub use read::{Agent, Sample, Value};
 pub use stepping::{Progress, TIDY_EVERY};
 
-use crate::codegen::{self, Program};
+use crate::codegen::{self, Pass, Program};
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::layout::{Capacities, Layout};
-use crate::model::Model;
+use crate::model::{FieldId, Model};
 use engine::{Engine, PassList};
 use std::collections::BTreeMap;
 
@@ -31,7 +31,7 @@ pub struct Sim {
     agent_steps: u64,
     pace: stepping::Pace,
     /// The turns that each distance search has taken. See `distance.wgsl`.
-    search_turns: BTreeMap<usize, u32>,
+    search_turns: BTreeMap<FieldId, u32>,
 }
 
 /// The lists of passes that run again and again, bound to the current buffers.
@@ -41,6 +41,8 @@ struct Lists {
     sample: PassList,
     tidy: PassList,
     renumber: PassList,
+    /// For each distance field, its restart and then its relaxation.
+    searches: BTreeMap<FieldId, PassList>,
 }
 
 impl Sim {
@@ -108,9 +110,16 @@ impl Sim {
 
     fn bind_lists(&mut self) -> Result<()> {
         let program = &self.program;
-        let mut bind = |passes| self.engine.bind(program, passes, None);
-        self.lists =
-            Lists { tick: bind(&program.tick)?, sample: bind(&program.sample)?, tidy: bind(&program.tidy)?, renumber: bind(&program.renumber)? };
+        let mut bind = |passes: &[Pass]| self.engine.bind(program, passes, None);
+        let searches =
+            program.searches.iter().map(|(field, search)| Ok((*field, bind(&[search.restart, search.relax])?)));
+        self.lists = Lists {
+            searches: searches.collect::<Result<_>>()?,
+            tick: bind(&program.tick)?,
+            sample: bind(&program.sample)?,
+            tidy: bind(&program.tidy)?,
+            renumber: bind(&program.renumber)?,
+        };
         Ok(())
     }
 }

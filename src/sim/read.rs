@@ -93,7 +93,11 @@ impl Sim {
         let width = self.model.grid.width as usize;
         let mut values = vec![0.0; self.model.grid.cells() as usize];
         let buffer = self.gpu().storage("export", (4 * self.model.grid.cells()).min(self.layout().limits.binding))?;
-        let list = self.engine.bind(&self.program, &[self.program.export[field]], Some(Output { buffer: &buffer, pixels: 0 }))?;
+        let list = self.engine.bind(
+            &self.program,
+            &[self.program.export[field]],
+            Some(Output { buffer: &buffer, pixels: 0 }),
+        )?;
         for bound in list.dispatches.chunks(1) {
             self.engine.run(&[(bound, Now::at(&self.model, self.tick))])?;
             let rows = &mut values[bound[0].window.start as usize * width..bound[0].window.end as usize * width];
@@ -117,12 +121,17 @@ impl Sim {
             engine.gpu.read(&engine.buffers.arrays[buffer], records.offset..records.offset + records.piece_words(piece))
         };
         let pieces: Vec<Vec<u32>> = records.buffers.clone().enumerate().map(read_piece).collect::<Result<_>>()?;
-        let word = |slot: u32, column| pieces[(u64::from(slot) / records.piece) as usize][records.word(slot.into(), column)];
+        let word =
+            |slot: u32, column| pieces[(u64::from(slot) / records.piece) as usize][records.word(slot.into(), column)];
         let has_high = records.columns.contains(&Column::IdHigh);
-        let id = |slot| u64::from(word(slot, Column::Id)) | if has_high { u64::from(word(slot, Column::IdHigh)) << 32 } else { 0 };
+        let id = |slot| {
+            u64::from(word(slot, Column::Id)) | if has_high { u64::from(word(slot, Column::IdHigh)) << 32 } else { 0 }
+        };
         let used = engine.run(&[])?[Control::counter(kind, Counter::Used) as usize];
-        let mut living: Vec<(u64, u32)> =
-            (0..used).filter(|slot| word(*slot, Column::State) >> LIFE_SHIFT & 3 != DEAD).map(|slot| (id(slot), slot)).collect();
+        let mut living: Vec<(u64, u32)> = (0..used)
+            .filter(|slot| word(*slot, Column::State) >> LIFE_SHIFT & 3 != DEAD)
+            .map(|slot| (id(slot), slot))
+            .collect();
         living.sort_unstable();
         living.into_iter().try_for_each(|(id, slot)| {
             let vars = model.kinds[kind].vars.iter().enumerate();
@@ -141,7 +150,8 @@ impl Sim {
     pub fn draw(&mut self, picture: Picture) -> Result<Vec<u8>> {
         let [width, height] = picture.size;
         let header = u64::from(Picture::header_words(&self.model));
-        let most_rows = ((self.layout().limits.binding / 4 - header) / u64::from(PIXEL_WORDS * width)).clamp(1, height.into());
+        let most_rows =
+            ((self.layout().limits.binding / 4 - header) / u64::from(PIXEL_WORDS * width)).clamp(1, height.into());
         let mut bytes = Vec::new();
         for top in (0..height).step_by(most_rows as usize) {
             let origin = [picture.origin[0], picture.origin[1] + top as f32 * picture.cells_per_pixel];

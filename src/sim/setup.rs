@@ -14,6 +14,7 @@ impl Sim {
         for (var, declared) in self.model.world_vars.iter().enumerate() {
             self.engine.write_control(self.program.control.world_value(var), &[declared.first.bits()]);
         }
+        self.bind_lists()?;
         self.upload_cells()?;
         for kind in 0..self.model.kinds.len() {
             if self.model.listed_count(kind) > 0 {
@@ -30,7 +31,6 @@ impl Sim {
                 Stage::Wake => self.model.pooled_kinds().for_each(|kind| self.set_counter(kind, Counter::Fresh, 0)),
             }
         }
-        self.bind_lists()?;
         self.warm_up()?;
         let control = self.finish(self.engine.run(&[(&self.lists.sample.dispatches, Now::at(&self.model, 0))]))?;
         self.latest = self.sample(&control, 0, 0);
@@ -47,7 +47,8 @@ impl Sim {
     fn warm_up(&mut self) -> Result<()> {
         let now = Now::at(&self.model, 0);
         self.engine.write_control(HALT, &[Halt::Stop as u32]);
-        self.engine.run(&[&self.lists.tick, &self.lists.tidy, &self.lists.renumber].map(|list| (&list.dispatches[..], now)))?;
+        self.engine
+            .run(&[&self.lists.tick, &self.lists.tidy, &self.lists.renumber].map(|list| (&list.dispatches[..], now)))?;
         self.engine.write_control(HALT, &[0]);
         Ok(())
     }
@@ -59,7 +60,9 @@ impl Sim {
     /// Walls, and the tiles that the map and `positions` list.
     fn upload_cells(&self) -> Result<()> {
         let (model, engine) = (&self.model, &self.engine);
-        let codes: Vec<u32> = (0..model.kinds.len()).map(|kind| if model.kinds[kind].is_tile { cell_code(model, kind) } else { 0 }).collect();
+        let codes: Vec<u32> = (0..model.kinds.len())
+            .map(|kind| if model.kinds[kind].is_tile { cell_code(model, kind) } else { 0 })
+            .collect();
         let mut listed = HashMap::new();
         for (kind, code) in model.kinds.iter().zip(&codes).filter(|(kind, _)| kind.is_tile) {
             listed.extend(kind.positions().iter().map(|position| (*position, *code)));
@@ -67,16 +70,19 @@ impl Sim {
         if model.terrain.cells.is_empty() && listed.is_empty() {
             return Ok(());
         }
-        engine.buffers.upload(&engine.gpu, &engine.layout, Plane::Cells, model.grid.width, |x, y| match model.terrain.at(x, y) {
-            symbol if symbol.wall => WALL,
-            symbol => listed.get(&[x, y]).copied().or(symbol.kind.map(|kind| codes[kind])).unwrap_or(0),
+        engine.buffers.upload(&engine.gpu, &engine.layout, Plane::Cells, model.grid.width, |x, y| {
+            match model.terrain.at(x, y) {
+                symbol if symbol.wall => WALL,
+                symbol => listed.get(&[x, y]).copied().or(symbol.kind.map(|kind| codes[kind])).unwrap_or(0),
+            }
         })
     }
 
     fn upload_field(&self, field: FieldId) -> Result<()> {
         let (model, engine) = (&self.model, &self.engine);
         engine.buffers.upload(&engine.gpu, &engine.layout, Plane::Field(field), model.grid.width, |x, y| {
-            match (model.terrain.at(x, y).fields.iter().find(|(given, _)| *given == field), &model.fields[field].start) {
+            match (model.terrain.at(x, y).fields.iter().find(|(given, _)| *given == field), &model.fields[field].start)
+            {
                 (Some((_, value)), _) => value.to_bits(),
                 (None, Start::Values(values)) => values[model.terrain.index(x, y)].to_bits(),
                 (None, _) => UNSET,
@@ -92,7 +98,9 @@ impl Sim {
         let (grid, terrain) = (&model.grid, &model.terrain);
         let rows = if terrain.count(grid, |symbol| symbol.kind == Some(kind)) > 0 { grid.height } else { 0 };
         let cells = (0..rows).flat_map(|y| (0..grid.width).map(move |x| [x, y]));
-        let on_map = cells.filter(|[x, y]| terrain.at(*x, *y).kind == Some(kind)).map(|[x, y]| ([x, y], terrain.cells[terrain.index(x, y)]));
+        let on_map = cells
+            .filter(|[x, y]| terrain.at(*x, *y).kind == Some(kind))
+            .map(|[x, y]| ([x, y], terrain.cells[terrain.index(x, y)]));
         let mut agents = on_map.chain(model.kinds[kind].positions().iter().map(|position| (*position, 0)));
         for (piece, (slots, buffer)) in records.pieces().zip(records.buffers.clone()).enumerate() {
             let mut words = vec![0; records.piece_words(piece) as usize];
@@ -116,7 +124,13 @@ impl Sim {
         self.set_counter(kind, Counter::Used, before + count);
         self.set_counter(kind, Counter::NextId, before + count);
         // Each kind has a run of serial numbers as long as it could need.
-        let serials_before = |end: KindId| self.model.pooled_kinds().filter(|other| *other < end).map(|other| self.model.starting_count(other) as u32).sum();
+        let serials_before = |end: KindId| {
+            self.model
+                .pooled_kinds()
+                .filter(|other| *other < end)
+                .map(|other| self.model.starting_count(other) as u32)
+                .sum()
+        };
         self.set_counter(kind, Counter::FirstSerial, serials_before(kind));
         self.engine.write_control(SERIALS, &[serials_before(self.model.kinds.len())]);
         Ok(())

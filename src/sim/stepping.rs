@@ -66,7 +66,8 @@ impl Sim {
                 flying.push_back(self.submit_batch(&mut next, until)?);
             }
             let Some(batch) = flying.pop_front() else { break };
-            let control = self.engine.gpu.collect(&batch.staging, batch.submission).map_err(|error| self.during(error))?;
+            let control =
+                self.engine.gpu.collect(&batch.staging, batch.submission).map_err(|error| self.during(error))?;
             let halted = Halted::read(&control);
             self.tick = halted.map_or(batch.last, Halted::last_whole_tick);
             self.agent_steps = wide(&control, AGENT_STEPS);
@@ -94,7 +95,10 @@ impl Sim {
         let (lists, pace) = (&self.lists, &mut self.pace);
         let mut jobs: Vec<Job> = Vec::new();
         let (mut sampled, mut ticks, resumes) = (Vec::new(), 0, next.step > 0);
-        while next.tick <= until && ticks < pace.batch.min(self.engine.gpu.batch_limit).max(1) && sampled.len() < SAMPLE_ROWS as usize {
+        while next.tick <= until
+            && ticks < pace.batch.min(self.engine.gpu.batch_limit).max(1)
+            && sampled.len() < SAMPLE_ROWS as usize
+        {
             let Cursor { tick, step } = std::mem::replace(next, Cursor { tick: next.tick + 1, step: 0 });
             let now = Now::at(&self.model, tick).with_counter(sampled.len() as u32);
             jobs.push((lists.tick.from_step(step), now));
@@ -112,7 +116,14 @@ impl Sim {
             ticks += 1;
         }
         let staging = self.engine.gpu.staging(4 * u64::from(self.program.control.sample(sampled.len() as u32)))?;
-        Ok(Batch { last: next.tick - 1, ticks, resumes, sampled, submission: self.engine.submit(&jobs, &staging), staging })
+        Ok(Batch {
+            last: next.tick - 1,
+            ticks,
+            resumes,
+            sampled,
+            submission: self.engine.submit(&jobs, &staging),
+            staging,
+        })
     }
 
     /// The newborn are appended and the dead leave holes, so the faster the turnover, the sooner a pool needs tidying.

@@ -46,12 +46,17 @@ fn moving_ai<'a>(text: &Text<'a>, format: &str, lines: &[&'a str]) -> Result<Map
         let line = lines[..end].iter().find(|line| line.starts_with(name));
         let value = line.and_then(|line| line[name.len()..].trim().parse::<usize>().ok()).filter(|value| *value > 0);
         let span = text.span_of(line.unwrap_or(&lines[end]));
-        value.map(|value| (value, span)).ok_or_else(|| Diagnostic::new(span, format!("expected `{name} N` in the header")))
+        value
+            .map(|value| (value, span))
+            .ok_or_else(|| Diagnostic::new(span, format!("expected `{name} N` in the header")))
     };
     let ((height, height_span), (width, _)) = (number("height")?, number("width")?);
     let rows = lines[end + 1..].to_vec();
     if rows.len() != height {
-        return Err(Diagnostic::new(height_span, format!("the header says {height} rows, but the map has {}", rows.len())));
+        return Err(Diagnostic::new(
+            height_span,
+            format!("the header says {height} rows, but the map has {}", rows.len()),
+        ));
     }
     Ok(Map { rows, width, walls: "@OTW", floors: ".GS" })
 }

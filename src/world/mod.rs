@@ -77,7 +77,8 @@ impl Document {
             let known = self.root.get("params").map(Node::keys).unwrap_or_default();
             if !known.contains(&param) {
                 let error = Diagnostic::unknown(name_span, "parameter", param, known);
-                let hint = error.hint.clone().unwrap_or("other keys take a dotted name, as in `world.ticks=100`".into());
+                let hint =
+                    error.hint.clone().unwrap_or("other keys take a dotted name, as in `world.ticks=100`".into());
                 return Err(error.hint(hint));
             }
         }

@@ -89,7 +89,9 @@ fn csv(path: &Path, size: [usize; 2]) -> Result<Vec<f32>, String> {
         for cell in &cells {
             // Spreadsheets that part columns with semicolons write decimal commas.
             let number = if delimiter == b';' { cell.replace(',', ".").parse() } else { cell.parse() };
-            values.push(number.map_err(|_| format!("line {line}: `{cell}` is not a number; a field's CSV has no header"))?);
+            values.push(
+                number.map_err(|_| format!("line {line}: `{cell}` is not a number; a field's CSV has no header"))?,
+            );
         }
         if !cells.is_empty() && cells.len() != size[0] {
             return Err(format!("line {line} has {} values, but the map is {} wide", cells.len(), size[0]));

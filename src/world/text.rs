@@ -27,7 +27,9 @@ impl<'a> Text<'a> {
         }
         let mut anchors = vec![(0, span.end - rest.len())];
         for (at, letter) in content.char_indices() {
-            while let Some(after) = rest.strip_prefix('\\').filter(|after| escapes && after.starts_with(char::is_whitespace)) {
+            while let Some(after) =
+                rest.strip_prefix('\\').filter(|after| escapes && after.starts_with(char::is_whitespace))
+            {
                 rest = after.trim_start();
             }
             let here = span.end - rest.len();

@@ -1,0 +1,14 @@
+//! The test suite, as one program so that it links once. It needs an adapter, and fails without one.
+
+mod builtins;
+mod command_line;
+mod diffusion;
+mod distance;
+mod errors;
+mod fairness;
+mod files;
+mod invariants;
+mod replay;
+mod scent;
+mod shaders;
+mod support;

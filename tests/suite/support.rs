@@ -1,0 +1,105 @@
+//! What the tests share.
+
+use scentfield::codegen::Shape;
+use scentfield::{Gpu, Model, Sim};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+
+static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::open(None).unwrap_or_else(|error| panic!("{error}")));
+
+pub fn gpu() -> Gpu {
+    GPU.clone()
+}
+
+/// The adapter with bindings of at most `bytes`, which cuts even small worlds into bands and pieces.
+pub fn cramped(bytes: u64) -> Gpu {
+    let mut gpu = gpu();
+    gpu.limits.binding = bytes;
+    gpu
+}
+
+/// The adapter with the kernel shape that it would not choose itself.
+pub fn reshaped() -> Gpu {
+    let mut gpu = gpu();
+    gpu.shape = if gpu.shape == Shape::SOFTWARE { Shape::HARDWARE } else { Shape::SOFTWARE };
+    gpu
+}
+
+pub fn model(toml: &str, settings: &[&str]) -> Model {
+    scentfield::load_text(toml, settings).unwrap_or_else(|error| panic!("{error}"))
+}
+
+pub fn open(world: &str, settings: &[&str]) -> Model {
+    scentfield::load(world, settings).unwrap_or_else(|error| panic!("{error}"))
+}
+
+pub fn start(gpu: &Gpu, model: Model) -> Sim {
+    Sim::new(gpu, model).unwrap_or_else(|error| panic!("{error}"))
+}
+
+pub fn advance(sim: &mut Sim, until: u32) {
+    sim.run_until(until, |_| Ok(())).unwrap_or_else(|error| panic!("{error}"));
+}
+
+pub fn run_on(gpu: &Gpu, model: Model) -> Sim {
+    let ticks = model.ticks;
+    let mut sim = start(gpu, model);
+    advance(&mut sim, ticks);
+    sim
+}
+
+pub fn run(model: Model) -> Sim {
+    run_on(&gpu(), model)
+}
+
+pub fn metric(sim: &Sim, name: &str) -> f64 {
+    let index = sim.model().metrics.iter().position(|metric| metric.name == name).unwrap();
+    sim.metrics().values[index].as_f64().unwrap()
+}
+
+/// A world whose map has a wall wherever `is_wall` says, and then `rest`.
+pub fn walled([width, height]: [usize; 2], is_wall: impl Fn(usize, usize) -> bool, rest: &str) -> String {
+    let row = |y| (0..width).map(|x| if is_wall(x, y) { '#' } else { '.' }).chain(['\n']).collect::<String>();
+    format!("[world]\nmap = \"\"\"\n{}\"\"\"\n{rest}", (0..height).map(row).collect::<String>())
+}
+
+/// A repeatable number from 0 to 1.
+pub fn noise(seed: u64, x: usize, y: usize) -> f64 {
+    let mut bits = (seed << 40 ^ (x as u64) << 20 ^ y as u64).wrapping_add(1);
+    for _ in 0..3 {
+        bits = (bits ^ bits >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    }
+    (bits >> 11) as f64 / (1_u64 << 53) as f64
+}
+
+pub fn test_worlds() -> Vec<PathBuf> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/worlds");
+    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let mut worlds: Vec<PathBuf> = paths.filter(|path| path.extension().unwrap() == "toml").collect();
+    worlds.sort();
+    assert!(!worlds.is_empty());
+    worlds
+}
+
+/// The command, run in `folder` with the words of `arguments`.
+pub fn command(folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_scentfield"));
+    command.current_dir(folder).args(arguments.split_whitespace());
+    command
+}
+
+pub struct Finished {
+    pub status: i32,
+    pub out: String,
+    pub err: String,
+}
+
+pub fn finish(command: &mut Command) -> Finished {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    Finished {
+        status: status.code().unwrap(),
+        out: String::from_utf8(stdout).unwrap(),
+        err: String::from_utf8(stderr).unwrap(),
+    }
+}
