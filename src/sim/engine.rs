@@ -49,7 +49,7 @@ pub type Job<'a> = (&'a [Bound], Now);
 
 impl PassList {
     /// The dispatches of the pass numbered `step` and of those after it.
-    pub fn from_step(&self, step: u32) -> &[Bound] {
+    pub fn starting_at(&self, step: u32) -> &[Bound] {
         &self.dispatches[self.dispatches.partition_point(|bound| bound.window.step < step)..]
     }
 }

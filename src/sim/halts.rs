@@ -104,7 +104,7 @@ impl Sim {
         loop {
             let started = Instant::now();
             let passes = &self.lists.searches[&field];
-            let (restart, relax) = passes.dispatches.split_at(passes.dispatches.len() - passes.from_step(1).len());
+            let (restart, relax) = passes.dispatches.split_at(passes.dispatches.len() - passes.starting_at(1).len());
             let job = |turn| (if turn == first { restart } else { relax }, now.with_counter(turn));
             let jobs: Vec<Job> = (turn..turn + turns).map(job).collect();
             let control = self.finish(self.engine.run(&jobs))?;

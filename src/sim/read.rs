@@ -143,7 +143,11 @@ impl Sim {
 
     pub fn agents(&self, kind: KindId) -> Result<Vec<Agent>> {
         let mut agents = Vec::new();
-        self.each_agent(kind, |agent| Ok(agents.push(agent))).map(|()| agents)
+        self.each_agent(kind, |agent| {
+            agents.push(agent);
+            Ok(())
+        })?;
+        Ok(agents)
     }
 
     /// Draws the current tick, as RGBA bytes row by row.

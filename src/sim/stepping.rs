@@ -101,7 +101,7 @@ impl Sim {
         {
             let Cursor { tick, step } = std::mem::replace(next, Cursor { tick: next.tick + 1, step: 0 });
             let now = Now::at(&self.model, tick).with_counter(sampled.len() as u32);
-            jobs.push((lists.tick.from_step(step), now));
+            jobs.push((lists.tick.starting_at(step), now));
             if tick % RENUMBER_EVERY == 0 {
                 jobs.push((&lists.renumber.dispatches, now));
             }

@@ -78,6 +78,9 @@ fn png(path: &Path, size: [usize; 2]) -> Result<Vec<f32>, String> {
 fn csv(path: &Path, size: [usize; 2]) -> Result<Vec<f32>, String> {
     let text = super::read_text(path).map_err(words)?;
     let delimiter = [b';', b'\t'].into_iter().find(|byte| text.as_bytes().contains(byte)).unwrap_or(b',');
+    if delimiter == b';' && text.contains(',') && text.contains('.') {
+        return Err("it has both `,` and `.` in its numbers; save it without thousands separators".into());
+    }
     let mut reader = csv::ReaderBuilder::new();
     reader.has_headers(false).flexible(true).trim(csv::Trim::All).delimiter(delimiter);
     let mut values = Vec::new();

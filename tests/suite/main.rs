@@ -8,6 +8,7 @@ mod errors;
 mod fairness;
 mod files;
 mod invariants;
+mod mutations;
 mod replay;
 mod scent;
 mod shaders;

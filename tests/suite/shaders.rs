@@ -7,7 +7,7 @@ use scentfield::layout::{Capacities, Layout, Limits, Window};
 use std::mem::offset_of;
 
 /// WebGPU's defaults.
-const PORTABLE: Limits = Limits { binding: 128 << 20, buffer: 256 << 20, bindings: 8 };
+pub const PORTABLE: Limits = Limits { binding: 128 << 20, buffer: 256 << 20, bindings: 8 };
 
 pub fn modules(model: &scentfield::Model, shape: Shape, limits: Limits) -> Vec<naga::Module> {
     let program = compile(model, shape).unwrap_or_else(|error| panic!("{error}"));
