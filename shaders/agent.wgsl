@@ -64,11 +64,14 @@ fn bid() {
     }
 }
 
+fn has_best_bid() -> bool {
+    return get_cells(goal) >> 1u == priority() + 1u;
+}
+
 // Puts `code` in the goal if this agent's bid won.
 fn settle_bid(code: u32) {
-    let best = get_cells(goal);
-    if best >> 1u == priority() + 1u {
-        ok = !(HAS_FRICTION && (best & 1u) != 0u && random_chance(draw(SITE_FRICTION + ROUND, 0u), friction()));
+    if has_best_bid() {
+        ok = !(HAS_FRICTION && (get_cells(goal) & 1u) != 0u && random_chance(draw(SITE_FRICTION + ROUND, 0u), friction()));
         set_cells(goal, select(0u, code, ok));
     } else {
         ok = false;

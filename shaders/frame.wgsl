@@ -5,12 +5,18 @@
 // knows where things lie in memory. `get`, `set`, `swap`, `add`, `max` and `or` work on raw words.
 
 struct Now {
+    // A bit for each of the rules' periods that has come round.
+    due: vec4<u32>,
     key: vec2<u32>,
     tick: u32,
+    // The ticks that there would have been by now if nothing had been skipped.
+    beat: i32,
     time: f32,
     hour: i32,
     minute: i32,
     weekday: i32,
+    // The place of this list of passes in its submission.
+    job: u32,
     // The row for this tick's metrics, or the turn of a distance search.
     counter: u32,
 }
@@ -40,7 +46,7 @@ fn halted() -> bool {
 // Makes every later pass do nothing, until the CPU has dealt with `reason`.
 fn halt(reason: u32, detail: u32) {
     max_control(HALT, reason);
-    set_control(HALT_TICK, now.tick);
+    set_control(HALT_JOB, now.job);
     set_control(HALT_STEP, window.step);
     max_control(HALT_DETAIL, detail);
 }

@@ -116,3 +116,9 @@ fn within_half_turn(radians: f32) -> f32 {
 fn arctangent(y: f32, x: f32) -> f32 {
     return select(atan2(y, x), sign(y) * 1.5707964, x == 0.0);
 }
+
+// The beat at which a wait ends: the nearest, but at least the next.
+fn wait_end(seconds: f32, dt: f32) -> i32 {
+    let beats = i32(clamp(round_off(float_divide(seconds, dt)), 1.0, 2e9));
+    return now.beat + min(beats, 0x7fffffff - now.beat);
+}

@@ -89,6 +89,14 @@ fn shuffle(serial: u32, key: u32) -> u32 {
     return bits ^ (bits >> 15u);
 }
 
+// Undoes each step of `shuffle`. The multipliers are the inverses of its own.
+fn unshuffle(shuffled: u32, key: u32) -> u32 {
+    let mask = 0x3fffffffu;
+    var bits = ((shuffled ^ (shuffled >> 15u)) * 0x1d69e2a5u) & mask;
+    bits = ((bits ^ (bits >> 13u) ^ (bits >> 26u)) * 0x7ed1b41du - scramble(key)) & mask;
+    return (((bits ^ (bits >> 15u)) * 0xa5cb9243u) ^ key) & mask;
+}
+
 // A keyed permutation of 0 to n - 1: a Feistel network on the next power of two, repeated until it
 // lands in range. The last rotation gives every index exactly the same chances, even for tiny n.
 fn permute(index: u32, n: u32, key: u32) -> u32 {

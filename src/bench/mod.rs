@@ -74,8 +74,8 @@ pub fn run(gpu: &Gpu, sizes: &[u32], agents: &[u64], mut show: impl FnMut(&str))
         rows: Vec::new(),
         skipped: Vec::new(),
     };
-    let heat = crate::world::builtin::find("heat").unwrap_or_default();
-    let swarm = crate::world::builtin::find("swarm").unwrap_or_default();
+    let heat = crate::world::builtin::find("heat").map_or("", |builtin| builtin.text);
+    let swarm = crate::world::builtin::find("swarm").map_or("", |builtin| builtin.text);
     let fields = [
         ("diffusion, 1 substep", heat, "fields.heat.substeps=1"),
         ("diffusion, 8 substeps", heat, "fields.heat.substeps=8"),
@@ -142,7 +142,7 @@ impl Report {
             ours.time(|ticks| sim.run_until(sim.tick() + ticks, |_| Ok(())))?;
         }
         let plain_rate = theirs.best * plain.items() as f64;
-        let agents = sim.agent_steps() / u64::from(sim.tick());
+        let agents = sim.totals().agent_steps / u64::from(sim.tick());
         let cells_per_second = ours.best * sim.model().cell_updates() as f64;
         let agent_steps_per_second = ours.best * agents as f64;
         let row = |work, cells_per_second, bytes_per_second: f64| Row {

@@ -39,8 +39,10 @@ impl Checker {
                 let radius = self.whole_constant(&args[1], 1..=LARGEST_RADIUS)?;
                 Ok(Expr::leaf(Op::Face { selector, radius, site: self.random_site() }, Ty::Bool, span))
             }
+            Group::Send => self.send(&args[0], &args[1], span, &scope.reading()),
+            Group::Claim if scope.subject == Subject::World => self.world_claim(call, span, &scope.reading()),
             Group::Claim => Ok(Expr::leaf(Op::Claim(self.claim(call, span, scope)?.into()), Ty::Bool, span)),
-            Group::Action => {
+            Group::Action | Group::Lasting => {
                 fail(Diagnostic::new(span, format!("`{name}` gives no value, so it needs its own statement")))
             }
         }
@@ -120,7 +122,9 @@ impl Checker {
         let selector = self.selector(&args[0], scope)?;
         let area = match args.get(1) {
             None => Area::Place(Place::Beside),
-            Some(place @ ast::Expr { form: Form::Name(word), .. }) if self.name(word, span, scope, None).is_err() => {
+            Some(place @ ast::Expr { form: Form::Name(word), .. })
+                if PLACES.iter().any(|(place, _)| place == word) || self.name(word, span, scope, None).is_err() =>
+            {
                 Area::Place(self.place(place, scope)?)
             }
             Some(radius) => Area::Square(self.whole_constant(radius, 0..=LARGEST_RADIUS)?),

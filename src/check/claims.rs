@@ -5,7 +5,7 @@ use super::expr::negate;
 use super::names::{Scope, Subject};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::model::{Claim, Expr, KindId, Move, Physics, Place, Resource, Spawn, Staying, Ty};
+use crate::model::{Claim, Expr, KindId, Move, Op, Physics, Place, Resource, Spawn, Staying, Ty};
 use crate::script::ast::{self, Call, Form};
 
 impl Checker {
@@ -22,7 +22,10 @@ impl Checker {
                 self.spawn(self.kind_named(&name.text, name.span)?, call, scope)
             }
             ("split", Subject::Agent(kind)) => self.spawn(kind, call, scope),
-            ("consume", _) => self.consume(&args[0], &args[1], scope),
+            ("consume", _) => {
+                let (resource, ty) = self.resource(&args[0])?;
+                Ok(Claim::Consume { resource, amount: self.expr_as(&args[1], scope, ty)? })
+            }
             _ => self.choose_cell(call, span, &scope.per_candidate()).map(Claim::Move),
         }
     }
@@ -56,8 +59,13 @@ impl Checker {
             None if self.model.kinds[kind].solid => Place::Beside,
             None => Place::Here,
         };
+        self.newborn(kind, place, call, &[], scope).map(Claim::Spawn)
+    }
+
+    /// The child of a `spawn` or `split`, whose named arguments are its values, all but the `options`.
+    fn newborn(&mut self, kind: KindId, place: Place, call: &Call, options: &[&str], scope: &Scope) -> Checked<Spawn> {
         let mut values = Vec::new();
-        for (name, value) in &call.named {
+        for (name, value) in call.named.iter().filter(|(name, _)| !options.contains(&name.text.as_str())) {
             if self.model.kinds[kind].is_tile {
                 let message = format!(
                     "`{}` has no variables or behaviour, so there is nothing to set",
@@ -70,18 +78,40 @@ impl Checker {
         }
         let given = values.iter().map(|(slot, _)| *slot).collect();
         let origin = (call.function.text == "spawn").then(|| self.origin(kind, given));
-        Ok(Claim::Spawn(Spawn { kind, place, values, origin }))
+        Ok(Spawn { kind, place, values, origin })
     }
 
-    fn consume(&mut self, from: &ast::Expr, amount: &ast::Expr, scope: &Scope) -> Checked<Claim> {
-        let (resource, ty) = match &from.form {
+    /// `spawn` or `consume` in a world script.
+    pub(super) fn world_claim(&mut self, call: &Call, span: Span, scope: &Scope) -> Checked<Expr> {
+        if call.function.text == "consume" {
+            let (resource, ty) = self.resource(&call.arguments[0])?;
+            let amount = self.expr_as(&call.arguments[1], scope, ty)?;
+            return consume(resource, amount, span, scope);
+        }
+        if let Some(place) = call.arguments.get(1) {
+            let error = Diagnostic::new(place.span, "a world script has no place of its own");
+            return fail(error.hint("write `spawn(KIND, count = N, where = COND)`"));
+        }
+        let name = word(&call.arguments[0], "the name of a kind")?;
+        let at_cell = Scope { subject: Subject::Cell, ..scope.clone() };
+        let spawn =
+            self.newborn(self.kind_named(&name.text, name.span)?, Place::Here, call, &["count", "where"], &at_cell)?;
+        let option = |option: &str| call.named.iter().find(|(name, _)| name.text == option).map(|(_, value)| value);
+        let count =
+            option("count").map_or(Ok(Expr::int(1, Ty::Int, span)), |count| self.expr_as(count, scope, Ty::Int))?;
+        let condition = option("where").map(|condition| self.expr_as(condition, &at_cell, Ty::Bool)).transpose()?;
+        Ok(Expr::leaf(Op::Claim(Claim::Populate { spawn, count, condition }.into()), Ty::Bool, span))
+    }
+
+    /// What `consume` takes from, and the type of its amounts.
+    fn resource(&self, from: &ast::Expr) -> Checked<(Resource, Ty)> {
+        match &from.form {
             Form::Member(owner, name) if owner.text == "world" => {
                 let var = self.world_number(name)?;
-                (Resource::WorldVar(var), self.model.world_vars[var].ty)
+                Ok((Resource::WorldVar(var), self.model.world_vars[var].ty))
             }
-            _ => (Resource::Layer(self.store(from, "consume")?), Ty::Float),
-        };
-        Ok(Claim::Consume { resource, amount: self.expr_as(amount, scope, ty)? })
+            _ => Ok((Resource::Layer(self.store(from, "consume")?), Ty::Float)),
+        }
     }
 
     /// A world variable that agents can add to and take from.
@@ -104,5 +134,14 @@ impl Checker {
                 fail(error.hint("`scent` and `distance` fields get their values from `sources`"))
             }
         }
+    }
+}
+
+/// A `consume`, by an agent or by the world.
+pub fn consume(resource: Resource, amount: Expr, span: Span, scope: &Scope) -> Checked<Expr> {
+    match (resource, scope.subject) {
+        (Resource::WorldVar(var), Subject::World) => Ok(Expr::new(Op::Take(var), vec![amount], Ty::Bool, span)),
+        (Resource::Layer(_), Subject::World) => fail(Diagnostic::new(span, "a world script has no cell to take from")),
+        _ => Ok(Expr::leaf(Op::Claim(Claim::Consume { resource, amount }.into()), Ty::Bool, span)),
     }
 }

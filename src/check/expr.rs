@@ -63,6 +63,10 @@ impl Checker {
         match (value.ty, ty) {
             (from, to) if from == to => Ok(value),
             (Ty::Bool, Ty::Int | Ty::Float) | (Ty::Int, Ty::Float) => Ok(Expr::new(Op::Widen, vec![value], ty, span)),
+            // Narrowing `sender` to one kind is tested when it runs.
+            (Ty::Agent(from), Ty::Agent(to)) if from.is_none() || to.is_none() => {
+                Ok(Expr::new(Op::Widen, vec![value], ty, span))
+            }
             (Ty::Float, Ty::Int) => fail(mismatch().hint(
                 "round it with `round`, `floor` or `div`; or, for a variable, start it as a float such as `0.0`",
             )),
@@ -77,6 +81,8 @@ impl Checker {
             Ty::Int => "an integer".into(),
             Ty::Float => "a float".into(),
             Ty::Enum(index) => format!("one of `{}`", self.model.enums[index].join("`, `")),
+            Ty::Agent(Some(kind)) => format!("a reference to a `{}`", self.model.kinds[kind].name),
+            Ty::Agent(None) => "a reference to an agent".into(),
             Ty::Color => "a colour".into(),
         }
     }
@@ -85,7 +91,8 @@ impl Checker {
     pub(super) fn unify(&self, values: Vec<Expr>) -> Checked<Vec<Expr>> {
         let numbers = [Ty::Float, Ty::Int].into_iter().find(|ty| values.iter().any(|value| value.ty == *ty));
         let ty = match values[0].ty {
-            first @ (Ty::Enum(_) | Ty::Color) => first,
+            Ty::Agent(_) if values.iter().any(|value| value.ty == Ty::Agent(None)) => Ty::Agent(None),
+            first @ (Ty::Enum(_) | Ty::Agent(_) | Ty::Color) => first,
             first => numbers.unwrap_or(first),
         };
         values.into_iter().map(|value| self.convert(value, ty)).collect()

@@ -1,6 +1,6 @@
 //! Every call in the language: how it is written, and where it is allowed.
 
-use super::names::{Effects, Scope};
+use super::names::{Effects, Scope, Subject};
 use super::values::not_yet;
 use super::{Checked, fail};
 use crate::diagnostic::{Diagnostic, Span};
@@ -18,7 +18,9 @@ pub enum Group {
     /// An instant call with no result.
     Action,
     Face,
+    Send,
     Claim,
+    Lasting,
 }
 
 /// How a call is written, the fewest and most plain arguments that it takes, and its group.
@@ -68,6 +70,11 @@ const FUNCTIONS: &[(&str, usize, usize, Group)] = &[
     ("turn(degrees)", 1, 1, Group::Action),
     ("deposit(FIELD, amount)", 2, 2, Group::Action),
     ("die()", 0, 0, Group::Action),
+    ("pose(NAME)", 1, 1, Group::Action),
+    ("say(\"text\")", 1, 1, Group::Action),
+    ("broadcast(KIND, MESSAGE)", 2, 2, Group::Action),
+    ("send(KIND, MESSAGE)", 2, 2, Group::Send),
+    ("wait(duration)", 1, 1, Group::Lasting),
     ("face(KIND, radius)", 2, 2, Group::Face),
     ("move(SCORE, within = 1, where = COND)", 1, 1, Group::Claim),
     ("climb(FIELD)", 1, 1, Group::Claim),
@@ -81,8 +88,10 @@ const FUNCTIONS: &[(&str, usize, usize, Group)] = &[
     ("consume(LAYER or world.NAME, amount)", 2, 2, Group::Claim),
 ];
 
-const PLANNED: [&str; 11] =
-    ["pose", "say", "send", "broadcast", "record", "wait", "goto", "use", "waiting", "using", "percentile"];
+const PLANNED: [&str; 6] = ["record", "goto", "use", "waiting", "using", "percentile"];
+
+/// The calls with effects that need no place of their own.
+const FOR_THE_WORLD: [&str; 4] = ["say", "broadcast", "spawn", "consume"];
 
 fn name_of(usage: &str) -> &str {
     usage.split('(').next().unwrap_or(usage)
@@ -114,11 +123,20 @@ pub fn look_up(call: &Call, span: Span, scope: &Scope) -> Checked<Group> {
         }
     }
     let needed = match group {
-        Group::Action | Group::Face => Effects::Instant,
+        Group::Action | Group::Face | Group::Send => Effects::Instant,
+        Group::Lasting => Effects::Lasting,
         Group::Claim => Effects::Contested,
         _ => Effects::None,
     };
     match scope.effects {
+        Effects::Instant | Effects::Contested if needed == Effects::Lasting => {
+            let error = Diagnostic::new(span, format!("`{name}` lasts beyond this tick, so only a need can call it"));
+            fail(error.hint("set a variable here, and let a need test it"))
+        }
+        _ if scope.subject == Subject::World && needed > Effects::None && !FOR_THE_WORLD.contains(&name) => {
+            let error = Diagnostic::new(span, format!("`{name}` is for agents, and this is a world script"));
+            fail(error.hint("`broadcast` a message, and let a kind's handler do it"))
+        }
         allowed if allowed >= needed => Ok(group),
         Effects::Instant => fail(Diagnostic::new(span, format!("`{name}` is contested, so `init` cannot call it"))),
         _ => {

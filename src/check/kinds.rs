@@ -1,43 +1,103 @@
 //! `[kinds.NAME]`.
 
-use super::lower::{Need, lower};
 use super::names::{Effects, Scope};
 use super::values::{color_expr, list, text};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::model::{Amount, Kind, KindId, Placement, Slot, Ty};
+use crate::model::{Amount, Expr, Kind, KindId, Number, Op, Operator, Placement, Slot, Ty, Var};
 use crate::world::{Entry, Node, Value};
 use std::collections::HashSet;
-
-/// A program counter has 11 bits, and the top values are reserved.
-const MOST_BLOCKS: usize = 2000;
 
 impl Checker {
     /// Gives every kind its name and variables, and returns their tables.
     pub(super) fn declare_kinds<'a>(&mut self, root: &'a Node) -> Vec<&'a Node> {
         let entries = self.members(root, "kinds");
-        for Entry { key, key_span, node } in &entries {
-            let keys = ["count", "density", "positions", "where", "solid", "color", "vars", "init", "needs"];
-            self.keys(node, &keys, &["speed", "poses", "rules", "on", "offers"]);
+        for Entry { key, key_span, .. } in &entries {
             if key == "cells" || self.model.kinds.iter().any(|kind| kind.name.to_lowercase() == key.to_lowercase()) {
                 self.errors.push(Diagnostic::new(*key_span, format!("the name `{key}` is taken")));
             }
-            let solid = self.key(node, "solid", |checker, node| {
-                let solid = checker.expr_key(node, &Scope::constant(), Ty::Bool)?;
-                Ok(checker.evaluate(&solid)?.value() != 0.0)
+            self.model.kinds.push(Kind {
+                name: key.clone(),
+                span: *key_span,
+                origins: vec![Vec::new()],
+                ..Kind::default()
             });
-            let vars = self.vars(node);
-            vars.iter().for_each(|var| self.require_unused(&var.name, var.span));
-            let (name, span, origins) = (key.clone(), *key_span, vec![Vec::new()]);
-            self.model.kinds.push(Kind { name, span, solid: solid.unwrap_or(true), vars, origins, ..Kind::default() });
         }
-        entries.into_iter().map(|entry| &entry.node).collect()
+        let nodes: Vec<&Node> = entries.into_iter().map(|entry| &entry.node).collect();
+        for (kind, node) in nodes.iter().enumerate() {
+            let keys = [
+                "count",
+                "density",
+                "positions",
+                "where",
+                "solid",
+                "color",
+                "poses",
+                "vars",
+                "init",
+                "needs",
+                "rules",
+                "on",
+            ];
+            self.keys(node, &keys, &["speed", "offers"]);
+            let mut vars = self.vars(node);
+            vars.extend(self.pose_var(node, &vars));
+            vars.iter().for_each(|var| self.require_unused(&var.name, var.span));
+            self.model.kinds[kind].vars = vars;
+            self.model.kinds[kind].solid =
+                node.get("solid").is_none_or(|solid| self.constant_truth(solid) == Some(true));
+            self.declare_handlers(kind, node);
+        }
+        nodes
+    }
+
+    /// The value of a condition that reads nothing but parameters.
+    pub(super) fn constant_truth(&mut self, node: &Node) -> Option<bool> {
+        let errors = self.errors.len();
+        let value = self.expr_key(node, &Scope::constant(), Ty::Bool).and_then(|value| self.evaluate(&value));
+        self.errors.truncate(errors);
+        value.ok().map(|value| value.value() != 0.0)
+    }
+
+    /// `pose` is a variable whose values are the kind's `poses`.
+    fn pose_var(&mut self, node: &Node, others: &[Var]) -> Option<Var> {
+        let names: Vec<String> = self.members(node, "poses").iter().map(|entry| entry.key.clone()).collect();
+        let span = node.get("poses").filter(|_| !names.is_empty())?.span;
+        if let Some(other) = others.iter().find(|var| var.name == "pose") {
+            self.errors.push(Diagnostic::new(other.span, "a kind with `poses` has a `pose` already"));
+        }
+        Some(Var { name: "pose".into(), ty: self.enum_of(names), first: Number::Int(0), is_hidden: true, span })
+    }
+
+    /// The colour of each pose, as a choice between them.
+    fn pose_colors(&self, kind: KindId, poses: &Node) -> Checked<Expr> {
+        let vars = &self.model.kinds[kind].vars;
+        let var = vars.iter().position(|var| var.is_hidden).ok_or(None)?;
+        let colors: Vec<Expr> =
+            poses.entries().iter().map(|pose| color_expr(text(&pose.node)?, pose.node.span)).collect::<Checked<_>>()?;
+        // Halving keeps the choices shallow, however many poses there are.
+        fn choose(pose: &Expr, colors: &[Expr], first: usize) -> Expr {
+            let (low, high) = colors.split_at(colors.len() / 2);
+            if low.is_empty() {
+                return high[0].clone();
+            }
+            let is_low =
+                Expr::test(Operator::Less, pose.clone(), Expr::int((first + low.len()) as i32, pose.ty, pose.span));
+            Expr::new(
+                Op::If,
+                vec![is_low, choose(pose, low, first), choose(pose, high, first + low.len())],
+                Ty::Color,
+                pose.span,
+            )
+        }
+        Ok(choose(&Expr::leaf(Op::Read(Slot::Var(var)), vars[var].ty, poses.span), &colors, 0))
     }
 
     pub(super) fn find_tiles(&mut self, nodes: &[&Node]) {
-        for (kind, node) in self.model.kinds.iter_mut().zip(nodes) {
-            let has_state = ["vars", "init", "needs"].iter().any(|key| node.get(key).is_some());
-            kind.is_tile = kind.solid && !has_state && kind.origins.len() == 1;
+        let types: Vec<Ty> = self.model.kinds.iter().flat_map(|kind| &kind.vars).map(|var| var.ty).collect();
+        for (id, (kind, node)) in self.model.kinds.iter_mut().zip(nodes).enumerate() {
+            let has_state = ["vars", "poses", "init", "needs", "rules", "on"].iter().any(|key| node.get(key).is_some());
+            kind.is_tile = kind.solid && !has_state && kind.origins.len() == 1 && !types.contains(&Ty::Agent(Some(id)));
         }
     }
 
@@ -68,43 +128,10 @@ impl Checker {
                 choice if choice.contains('{') => checker.expr_key(node, &Scope::agent(kind, Effects::None), Ty::Color),
                 name => color_expr(name, node.span),
             });
+            let by_pose = self.key(node, "poses", |checker, poses| checker.pose_colors(kind, poses));
+            let color = &mut self.model.kinds[kind].color;
+            *color = by_pose.or(color.take());
         }
-    }
-
-    fn behaviour(&mut self, kind: KindId, node: &Node) {
-        let init = self.key(node, "init", |checker, node| checker.script(node, Scope::agent(kind, Effects::Instant)));
-        let needs = self.key(node, "needs", |checker, node| checker.needs(kind, node));
-        let flow = lower(std::mem::take(&mut self.locals), needs.unwrap_or_default(), init.unwrap_or_default());
-        if flow.blocks.len() > MOST_BLOCKS {
-            let message =
-                "this kind's scripts are too long: they have too many contested calls and branches around them";
-            self.errors.push(Diagnostic::new(self.model.kinds[kind].span, message));
-        }
-        self.model.kinds[kind].flow = flow;
-    }
-
-    fn needs(&mut self, kind: KindId, node: &Node) -> Checked<Vec<Need>> {
-        let hint = format!("each need starts with `[[kinds.{}.needs]]`", self.model.kinds[kind].name);
-        let items = list(node).map_err(|error| error.map(|error| error.hint(hint)))?;
-        let mut needs = Vec::new();
-        for (index, item) in items.iter().enumerate() {
-            self.keys(item, &["name", "when", "do"], &["interruptible"]);
-            self.key(item, "name", |_, node| text(node).map(drop));
-            if item.get("do").is_none() {
-                self.errors.push(Diagnostic::new(item.span, "this need has no `do` script"));
-            }
-            if let (None, Some(next)) = (item.get("when"), items.get(index + 1)) {
-                let warning =
-                    Diagnostic::new(next.span, "this need never runs, because the one before it has no `when`");
-                self.model.warnings.push(warning);
-            }
-            let condition = Scope::agent(kind, Effects::None);
-            let when = self.key(item, "when", |checker, node| checker.expr_key(node, &condition, Ty::Bool));
-            let script =
-                self.key(item, "do", |checker, node| checker.script(node, Scope::agent(kind, Effects::Contested)));
-            needs.push(Need { when, script: script.unwrap_or_default() });
-        }
-        Ok(needs)
     }
 
     fn placement(&mut self, kind: KindId, node: &Node, taken: &mut HashSet<[u32; 2]>) -> Checked<Option<Placement>> {

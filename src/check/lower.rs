@@ -1,17 +1,43 @@
-//! Lowers checked scripts to a [`Flow`], cutting them at every contested call.
+//! Lowers checked scripts to a [`Flow`], cutting them at every contested call and every wait.
+//!
+//! A wait stores its number and ends the tick; a later tick starts by jumping to the block after it.
+//! A loop passes a wait on every turn, so one tick runs at most the end of one turn and the start of the
+//! next. Writing its body twice therefore leaves no way back.
 
-use crate::model::{Block, Exit, Expr, Flow, Op, Operator, Stmt, Ty};
-use std::collections::BTreeSet;
+use crate::diagnostic::Span;
+use crate::model::{Block, ClockPart, Exit, Expr, Flow, Op, Operator, Stmt, Ty};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
+
+#[derive(Default)]
+pub struct Scripts {
+    /// What runs at the start of every tick: handlers and rules, or a world script.
+    pub opening: Vec<Stmt>,
+    pub needs: Vec<Need>,
+    pub init: Vec<Stmt>,
+}
 
 pub struct Need {
     pub when: Option<Expr>,
     pub script: Vec<Stmt>,
+    /// The numbers of its waits.
+    pub waits: RangeInclusive<i32>,
+    pub is_interruptible: bool,
 }
 
-pub fn lower(locals: Vec<Ty>, needs: Vec<Need>, init: Vec<Stmt>) -> Flow {
-    let mut lowering = Lowering { flow: Flow { locals, ..Flow::default() } };
-    if !needs.is_empty() {
+/// `flow` has the scripts' locals, and nothing else yet.
+pub fn lower(flow: Flow, Scripts { opening, needs, init }: Scripts) -> Flow {
+    let mut lowering = Lowering { flow, waiting: None, after_waits: BTreeMap::new(), loops: 0, copy: 0 };
+    if !opening.is_empty() || !needs.is_empty() {
+        let mut entries = BTreeSet::from([lowering.open()]);
+        lowering.script(opening);
         lowering.needs(needs);
+        // Scripts past the limit on rounds are refused, so there is no need to follow them further.
+        while !entries.is_empty() && lowering.flow.rounds.len() < 100 {
+            let round = lowering.flow.round_from(entries);
+            entries = lowering.flow.claims_in(&round).map(|(block, _)| block + 1).collect();
+            lowering.flow.rounds.push(round);
+        }
     }
     if !init.is_empty() {
         let entry = lowering.open();
@@ -24,6 +50,62 @@ pub fn lower(locals: Vec<Ty>, needs: Vec<Need>, init: Vec<Stmt>) -> Flow {
 /// Statements go into the last block.
 struct Lowering {
     flow: Flow,
+    waiting: Option<Waiting>,
+    /// The block that follows each wait.
+    after_waits: BTreeMap<i32, usize>,
+    /// How many loops enclose the current statement, and the depth of the one being written again, or 0.
+    loops: u32,
+    copy: u32,
+}
+
+/// The lasting locals of a kind that waits.
+#[derive(Clone, Copy)]
+struct Waiting {
+    /// The number of the wait that the agent is in, or 0.
+    at: usize,
+    /// The beat at which that ends.
+    until: usize,
+}
+
+fn number(value: i32) -> Expr {
+    Expr::int(value, Ty::Int, Span::default())
+}
+
+fn read(local: usize) -> Expr {
+    Expr::leaf(Op::Local(local), Ty::Int, Span::default())
+}
+
+impl Waiting {
+    fn is_in(self, waits: &RangeInclusive<i32>) -> Expr {
+        let from = Expr::test(Operator::GreaterEqual, read(self.at), number(*waits.start()));
+        Expr::test(Operator::And, from, Expr::test(Operator::LessEqual, read(self.at), number(*waits.end())))
+    }
+
+    fn is_over(self) -> Expr {
+        Expr::test(
+            Operator::GreaterEqual,
+            Expr::leaf(Op::Clock(ClockPart::Beat), Ty::Int, Span::default()),
+            read(self.until),
+        )
+    }
+
+    fn end(self) -> Stmt {
+        Stmt::SetLocal(self.at, number(0))
+    }
+}
+
+/// The waits after which `script` has nothing more to do.
+fn final_waits(script: &[Stmt]) -> Vec<i32> {
+    match script.last() {
+        Some(Stmt::Wait(wait, _)) => vec![*wait],
+        Some(Stmt::If(_, then, otherwise)) => [final_waits(then), final_waits(otherwise)].concat(),
+        _ => Vec::new(),
+    }
+}
+
+/// Whether `stmt` cannot stay whole in one block.
+fn cuts(stmt: &Stmt) -> bool {
+    stmt.any_op(&is_claim) || stmt.any(&|stmt| matches!(stmt, Stmt::Wait(..) | Stmt::While(..)))
 }
 
 fn is_claim(op: &Op) -> bool {
@@ -32,7 +114,7 @@ fn is_claim(op: &Op) -> bool {
 
 impl Lowering {
     fn open(&mut self) -> usize {
-        self.flow.blocks.push(Block::default());
+        self.flow.blocks.push(Block { copy: self.copy, ..Block::default() });
         self.current()
     }
 
@@ -45,24 +127,93 @@ impl Lowering {
         self.flow.blocks[current].stmts.push(stmt);
     }
 
+    /// Ends the current block with a test whose exits are set later, and gives that block.
+    fn fork(&mut self) -> usize {
+        self.open() - 1
+    }
+
+    /// Makes the block `test` lead to `then` if `condition` holds, and otherwise to the block after it.
+    fn aim(&mut self, test: usize, condition: Expr, then: usize) {
+        self.flow.blocks[test].exit = Exit::Branch(condition, then, test + 1);
+    }
+
     fn needs(&mut self, needs: Vec<Need>) {
-        let entry = self.open();
-        for Need { when, script } in needs {
-            let Some(when) = when else {
-                self.script(script);
-                break;
-            };
-            let test = self.current();
-            let then = self.open();
-            self.script(script);
-            self.flow.blocks[test].exit = Exit::Branch(when, then, self.open());
+        if needs.iter().any(|need| !need.waits.is_empty()) {
+            let waiting = Waiting { at: self.local(Ty::Int), until: self.local(Ty::Int) };
+            self.flow.lasting.extend([waiting.at, waiting.until]);
+            self.waiting = Some(waiting);
+            // An agent whose script ended with a wait is idle when that is over, and so acts in that very tick.
+            for wait in needs.iter().flat_map(|need| final_waits(&need.script)) {
+                let has_finished = Expr::test(Operator::And, waiting.is_in(&(wait..=wait)), waiting.is_over());
+                self.push(Stmt::If(has_finished, vec![waiting.end()], Vec::new()));
+            }
         }
-        let mut entries = BTreeSet::from([entry]);
-        while !entries.is_empty() {
-            let round = self.flow.round_from(entries);
-            entries = self.flow.claims_in(&round).map(|(block, _)| block + 1).collect();
-            self.flow.rounds.push(round);
+        // A need that cannot be interrupted is looked for before any other is considered.
+        let early: Vec<Option<usize>> =
+            needs.iter().map(|need| (!need.is_interruptible && !need.waits.is_empty()).then(|| self.fork())).collect();
+        needs.into_iter().zip(early).for_each(|(need, early)| self.need(need, early));
+    }
+
+    /// `early` is the test, made already, of whether this need is running.
+    fn need(&mut self, Need { when, script, waits, .. }: Need, early: Option<usize>) {
+        let waiting = self.waiting.filter(|_| !waits.is_empty());
+        let is_running = waiting.map(|_| early.unwrap_or_else(|| self.fork()));
+        let is_wanted = self.fork();
+        let resume = self.current();
+        let tests: Vec<usize> =
+            waiting.map_or(Vec::new(), |_| (0..=waits.clone().count()).map(|_| self.fork()).collect());
+        // The current block is reached by no wait, so it ends the tick for those who are still in one.
+        let still_waiting = self.current();
+        let start = if waiting.is_some() { self.open() } else { resume };
+        self.waiting.into_iter().for_each(|waiting| self.push(waiting.end()));
+        self.script(script);
+        let next = self.open();
+        self.flow.blocks[is_wanted].exit = when.map_or(Exit::Goto(start), |when| Exit::Branch(when, start, next));
+        let (Some(waiting), Some(is_running)) = (waiting, is_running) else { return };
+        self.aim(is_running, waiting.is_in(&waits), resume);
+        self.flow.blocks[tests[0]].exit = Exit::Branch(waiting.is_over(), tests[0] + 1, still_waiting);
+        for (test, wait) in tests[1..].iter().zip(waits) {
+            self.aim(
+                *test,
+                waiting.is_in(&(wait..=wait)),
+                self.after_waits.get(&wait).copied().unwrap_or(still_waiting),
+            );
         }
+    }
+
+    fn wait(&mut self, wait: i32, duration: Expr) {
+        let Some(waiting) = self.waiting else { return };
+        let span = duration.span;
+        self.push(Stmt::SetLocal(waiting.until, Expr::new(Op::WaitEnd, vec![duration], Ty::Int, span)));
+        self.push(Stmt::SetLocal(waiting.at, number(wait)));
+        let after = self.open();
+        // In a loop's second copy nothing leads past a wait: the agent goes on in the first.
+        if self.copy == 0 {
+            self.after_waits.insert(wait, after);
+            self.push(waiting.end());
+        }
+    }
+
+    fn repeat(&mut self, condition: Expr, body: Vec<Stmt>) {
+        self.loops += 1;
+        let first = self.value(condition.clone());
+        let test = self.fork();
+        self.script(body.clone());
+        let again = (self.copy == 0).then(|| {
+            self.copy = self.loops;
+            let end = self.fork();
+            self.flow.blocks[end].exit = Exit::Goto(end + 1);
+            let second = self.value(condition);
+            let test = self.fork();
+            self.script(body);
+            self.copy = 0;
+            (test, second)
+        });
+        let after = self.open();
+        for (test, condition) in std::iter::once((test, first)).chain(again) {
+            self.flow.blocks[test].exit = Exit::Branch(condition, test + 1, after);
+        }
+        self.loops -= 1;
     }
 
     fn script(&mut self, script: Vec<Stmt>) {
@@ -70,13 +221,13 @@ impl Lowering {
     }
 
     fn statement(&mut self, stmt: Stmt) {
-        if !stmt.any_op(&is_claim) {
+        if !cuts(&stmt) {
             return self.push(stmt);
         }
         let lowered = match stmt {
             Stmt::If(condition, then, otherwise) => {
                 let condition = self.value(condition);
-                if then.iter().chain(&otherwise).any(|stmt| stmt.any_op(&is_claim)) {
+                if then.iter().chain(&otherwise).any(cuts) {
                     return self.branch(condition, then, otherwise);
                 }
                 Stmt::If(condition, then, otherwise)
@@ -87,7 +238,10 @@ impl Lowering {
             Stmt::Deposit(field, value) => Stmt::Deposit(field, self.value(value)),
             Stmt::AddToWorld(var, value) => Stmt::AddToWorld(var, self.value(value)),
             Stmt::Discard(value) => Stmt::Discard(self.value(value)),
-            Stmt::Die => Stmt::Die,
+            Stmt::SetWorld(var, value) => Stmt::SetWorld(var, self.value(value)),
+            Stmt::Wait(wait, duration) => return self.wait(wait, duration),
+            Stmt::While(condition, body) => return self.repeat(condition, body),
+            Stmt::Broadcast(_) | Stmt::Require(..) | Stmt::Note(_) | Stmt::Die => stmt,
         };
         self.push(lowered);
     }

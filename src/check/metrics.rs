@@ -13,6 +13,8 @@ impl Checker {
         let scope = Scope::new(Subject::Metrics);
         for entry in self.members(root, "metrics") {
             let result = self.parse(&entry.node).and_then(|written| self.expr(&written, &scope, None));
+            let result = result
+                .and_then(|value| if let Ty::Agent(_) = value.ty { self.convert(value, Ty::Int) } else { Ok(value) });
             match self.report(result) {
                 Some(value) => self.model.metrics.push(Metric { name: entry.key.clone(), value }),
                 None => self.broken.extend([entry.key.clone()]),
@@ -37,11 +39,16 @@ impl Checker {
 
     pub(super) fn aggregate(&mut self, call: &Call, span: Span, scope: &Scope) -> Checked<Expr> {
         let name = call.function.text.as_str();
+        if let ("count", ast::Form::Name(kind), Subject::World | Subject::Cell | Subject::Agent(_)) =
+            (name, &call.arguments[0].form, scope.subject)
+        {
+            return Ok(Expr::leaf(Op::HeadCount(self.kind_named(kind, call.arguments[0].span)?), Ty::Int, span));
+        }
         if scope.subject != Subject::Metrics {
             let error = Diagnostic::new(span, format!("`{name}` covers the whole world, so only a metric can use it"));
-            return fail(
-                error.hint("`count_near` and `sum_around` look nearby, and a world variable can keep a total"),
-            );
+            return fail(error.hint(
+                "scripts have a plain `count(KIND)`; `count_near` looks nearby, and a world variable can keep a total",
+            ));
         }
         let (population, condition) = selection(&call.arguments[0])?;
         let kind = match self.model.kinds.iter().position(|kind| kind.name == population.text) {

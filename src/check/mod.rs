@@ -1,5 +1,6 @@
 //! Turns a world file's tree into a [`Model`], reporting every mistake it can find in one pass.
 
+mod behaviour;
 mod calls;
 mod claims;
 mod constant;
@@ -8,17 +9,20 @@ mod fields;
 mod functions;
 mod kinds;
 mod lower;
+mod messages;
 mod metrics;
 mod names;
+mod rules;
 mod scent_range;
+mod schedule;
 mod script;
 mod settings;
 mod terrain;
 mod values;
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Span};
 use crate::error::{Error, Result};
-use crate::model::{Model, Ty};
+use crate::model::{KindId, MessageId, Model, Note, Regions, Stmt, Ty};
 use crate::world::{Document, Node};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -34,6 +38,8 @@ pub fn check(document: Document) -> Result<Model> {
     if !errors.is_empty() {
         return Err(Error::World(model.sources.errors(&errors)));
     }
+    let agents_broadcast = model.kinds.iter().any(|kind| kind.flow.any(|stmt| matches!(stmt, Stmt::Broadcast(_))));
+    model.regions = (agents_broadcast && model.terrain.has_walls()).then(|| Regions::new(&model.terrain));
     let warnings = scent_range::warnings(&model);
     model.warnings.extend(warnings);
     Ok(model)
@@ -46,15 +52,23 @@ struct Checker {
     errors: Vec<Diagnostic>,
     /// Names whose definitions failed. Using one is not a further mistake.
     broken: BTreeSet<String>,
-    /// The types of the `let` variables of the kind being checked.
+    /// The types of the locals of the kind or world script being checked, and which of them last between ticks.
     locals: Vec<Ty>,
+    lasting: Vec<usize>,
+    /// The waits so far in that kind's needs.
+    waits: i32,
+    /// Every `on.MESSAGE`.
+    handled: Vec<(KindId, MessageId, Span)>,
     random_sites: u32,
 }
 
 impl Checker {
     fn document(&mut self, root: &Node) {
-        let tables = ["world", "legend", "params", "fields", "kinds", "metrics"];
-        self.keys(root, &tables, &["arrivals", "schedule", "rules"]);
+        for text in ["dies", "is removed"] {
+            self.add_note(text.into(), false);
+        }
+        let tables = ["world", "legend", "params", "fields", "kinds", "rules", "schedule", "metrics"];
+        self.keys(root, &tables, &["arrivals"]);
         let Some(world) = root.get("world") else {
             let error = Diagnostic::new(root.span, "there is no `[world]` table");
             return self.errors.push(error.hint("start with `[world]` and `size = [64, 64]`"));
@@ -69,6 +83,9 @@ impl Checker {
         fields.iter().enumerate().for_each(|(field, node)| self.field(field, node));
         self.order_fields();
         self.kinds(&kinds);
+        self.world_rules(root);
+        self.schedule(root);
+        self.find_unsent_messages();
         // Last, so that adding a metric leaves every script's random numbers alone.
         self.colors(&kinds);
         self.metrics(root, world);
@@ -82,6 +99,26 @@ impl Checker {
     fn key<T>(&mut self, table: &Node, key: &str, read: impl FnOnce(&mut Self, &Node) -> Checked<T>) -> Option<T> {
         let result = read(self, table.get(key)?);
         self.report(result)
+    }
+
+    fn local(&mut self, ty: Ty) -> usize {
+        self.locals.push(ty);
+        self.locals.len() - 1
+    }
+
+    fn lasting_local(&mut self, ty: Ty) -> usize {
+        self.lasting.push(self.locals.len());
+        self.local(ty)
+    }
+
+    fn add_note(&mut self, text: String, is_choice: bool) -> usize {
+        self.model.notes.push(Note { text, is_choice });
+        self.model.notes.len() - 1
+    }
+
+    /// A statement that tells a trace `text`.
+    fn note(&mut self, text: impl Into<String>) -> Stmt {
+        Stmt::Note(self.add_note(text.into(), false))
     }
 
     fn random_site(&mut self) -> u32 {

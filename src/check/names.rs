@@ -27,6 +27,8 @@ pub enum Subject {
     Constant,
     /// The whole world, in a metric or `stop`.
     Metrics,
+    /// The world itself, in a schedule entry or one of its rules.
+    World,
     Cell,
     Agent(KindId),
 }
@@ -37,6 +39,7 @@ pub enum Effects {
     None,
     Instant,
     Contested,
+    Lasting,
 }
 
 impl Scope {
@@ -46,6 +49,10 @@ impl Scope {
 
     pub fn constant() -> Self {
         Self::new(Subject::Constant)
+    }
+
+    pub fn world(effects: Effects) -> Self {
+        Self { effects, ..Self::new(Subject::World) }
     }
 
     pub fn cell() -> Self {
@@ -92,6 +99,8 @@ const SLOTS: [(&str, Slot, Ty); 4] = [
 /// Built-in names that a user's own name may hide.
 const CONSTANTS: [&str; 4] = ["dt", "pi", "width", "height"];
 
+const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+
 fn built_in_names() -> impl Iterator<Item = &'static str> {
     let clock = CLOCK.iter().map(|(name, ..)| *name);
     clock.chain(OFFSETS.iter().map(|(name, ..)| *name)).chain(SLOTS.iter().map(|(name, ..)| *name))
@@ -99,7 +108,7 @@ fn built_in_names() -> impl Iterator<Item = &'static str> {
 
 pub fn is_reserved(name: &str) -> bool {
     KEYWORDS.contains(&name)
-        || ["world", "my"].contains(&name)
+        || ["world", "my", "self", "nobody", "sender"].contains(&name)
         || SLOTS.iter().any(|(slot, ..)| *slot == name)
         || name == "tick"
 }
@@ -156,7 +165,7 @@ impl Checker {
                     .or_else(|| vars.iter().position(|var| var.name == name).map(|var| (Slot::Var(var), vars[var].ty)))
             }
             Subject::Agent(_) | Subject::Cell => built_in.filter(|(slot, _)| matches!(slot, Slot::X | Slot::Y)),
-            Subject::Constant | Subject::Metrics => None,
+            Subject::Constant | Subject::Metrics | Subject::World => None,
         }
     }
 
@@ -200,6 +209,12 @@ impl Checker {
         } else {
             let side = |cells: u32| Some((Op::Constant(Number::Int(cells.min(i32::MAX as u32) as i32)), Ty::Int));
             match name {
+                "nobody" if is_live => Some((Op::Constant(Number::Int(0)), Ty::Agent(None))),
+                "self" => scope
+                    .asker
+                    .filter(|kind| !model.kinds[*kind].is_tile)
+                    .map(|kind| (Op::Myself, Ty::Agent(Some(kind)))),
+                _ if let Some(day) = WEEKDAYS.iter().position(|day| *day == name) => side(day as u32 + 1),
                 "pi" => Some((Op::Constant(Number::Float(std::f64::consts::PI)), Ty::Float)),
                 "dt" if model.clock.dt > 0.0 => Some((Op::Constant(Number::Float(model.clock.dt)), Ty::Float)),
                 "width" if !model.terrain.symbols.is_empty() => side(model.grid.width),
@@ -226,6 +241,12 @@ impl Checker {
         if OFFSETS.iter().any(|(part, ..)| *part == name) {
             return misplaced("it describes a candidate cell, in `move`, `sum_around` or a selector's `where`");
         }
+        if name == "sender" {
+            return misplaced("only a message's handler has one; keep it in a variable");
+        }
+        if is_field && scope.subject == Subject::World {
+            return misplaced("a world script has no place of its own; a kind's rule can read a field");
+        }
         if is_field {
             return misplaced(&format!("a field has a value in every cell; try `mean(cells, {name})`"));
         }
@@ -244,7 +265,13 @@ impl Checker {
         known.extend(model.fields.iter().map(|field| (field.name.as_str(), "field")));
         known.extend(model.params.iter().map(|param| (param.as_str(), "parameter")));
         known.extend(model.metrics.iter().map(|metric| (metric.name.as_str(), "metric")));
-        known.extend(built_in_names().chain(CONSTANTS).chain(["true", "false"]).map(|name| (name, "name")));
+        known.extend(
+            built_in_names()
+                .chain(CONSTANTS)
+                .chain(WEEKDAYS)
+                .chain(["true", "false", "self", "nobody"])
+                .map(|name| (name, "name")),
+        );
         known.retain(|(other, _)| *other != name);
         let near = closest(name, known.iter().map(|(name, _)| *name));
         let error = match known.iter().find(|(other, _)| Some(*other) == near) {

@@ -2,8 +2,8 @@
 
 use super::expr::negate;
 use super::functions::{Group, look_up};
-use super::names::{Scope, is_reserved};
-use super::values::{not_yet, text};
+use super::names::{Effects, Scope, Subject, is_reserved};
+use super::values::text;
 use super::{Checked, Checker, fail};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Expr, Op, Operator, Slot, Stmt, Ty};
@@ -43,9 +43,9 @@ impl Checker {
             }
             ast::Stmt::Let(name, value) => {
                 let value = self.expr(value, scope, None).inspect_err(|_| self.broken.extend([name.text.clone()]))?;
-                scope.locals.push((name.text.clone(), self.locals.len()));
-                self.locals.push(value.ty);
-                Ok(Stmt::SetLocal(self.locals.len() - 1, value))
+                let local = self.local(value.ty);
+                scope.locals.push((name.text.clone(), local));
+                Ok(Stmt::SetLocal(local, value))
             }
             ast::Stmt::Assign(target, operator, value) => self.assignment(target, *operator, value, scope),
             ast::Stmt::If(condition, then, otherwise) => {
@@ -53,28 +53,65 @@ impl Checker {
                 let (then, otherwise) = (self.block(then, scope), self.block(otherwise, scope));
                 Ok(Stmt::If(condition?, then, otherwise))
             }
-            ast::Stmt::While(condition, _) => fail(not_yet(condition.span, "while")),
+            ast::Stmt::While(written, body) => {
+                let (condition, errors) = (self.expr_as(written, scope, Ty::Bool), self.errors.len());
+                let body = self.block(body, scope);
+                if self.errors.len() == errors && !always_yields(&body) {
+                    let error = Diagnostic::new(
+                        written.span,
+                        "this loop could go round without a lasting call, and never end its tick",
+                    );
+                    return fail(error.hint(match scope.effects {
+                        Effects::Lasting => "make every way through it pass a call such as `wait(dt)`",
+                        _ => "only a need can make lasting calls, so only a need can loop",
+                    }));
+                }
+                Ok(Stmt::While(condition?, body))
+            }
             ast::Stmt::Expr(written) => self.call_statement(written, scope),
         }
     }
 
     fn call_statement(&mut self, written: &ast::Expr, scope: &Scope) -> Checked<Stmt> {
         if let Form::Call(call) = &written.form
-            && look_up(call, written.span, scope)? == Group::Action
+            && let Group::Action | Group::Lasting = look_up(call, written.span, scope)?
         {
-            let args = &call.arguments;
-            return Ok(match call.function.text.as_str() {
-                "turn" => Stmt::Turn(self.numeric(&args[0], scope)?),
-                "deposit" => Stmt::Deposit(self.store(&args[0], "deposit")?, self.expr_as(&args[1], scope, Ty::Float)?),
-                _ => Stmt::Die,
-            });
+            return self.action(call, scope);
         }
         let value = self.expr(written, scope, None)?;
-        if value.any(&|op| matches!(op, Op::Claim(_) | Op::Face { .. })) {
+        if value.any(&|op| matches!(op, Op::Claim(_) | Op::Face { .. } | Op::Send { .. } | Op::Take(_))) {
             return Ok(Stmt::Discard(value));
         }
         let error = Diagnostic::new(written.span, "this works out a value and does nothing with it");
         fail(if value.op == Op::Binary(Operator::Equal) { error.hint("to assign, write `=`") } else { error })
+    }
+
+    fn action(&mut self, call: &ast::Call, scope: &Scope) -> Checked<Stmt> {
+        let args = &call.arguments;
+        Ok(match (call.function.text.as_str(), scope.subject) {
+            ("turn", _) => Stmt::Turn(self.numeric(&args[0], scope)?),
+            ("deposit", _) => {
+                Stmt::Deposit(self.store(&args[0], "deposit")?, self.expr_as(&args[1], scope, Ty::Float)?)
+            }
+            ("broadcast", _) => self.broadcast(&args[0], &args[1])?,
+            ("say", _) => match &args[0].form {
+                Form::Text(words) => self.note(format!("says \"{}\"", words.replace(char::is_control, " "))),
+                _ => return fail(Diagnostic::new(args[0].span, "expected text in quotes")),
+            },
+            ("pose", Subject::Agent(kind)) => {
+                let vars = &self.model.kinds[kind].vars;
+                let missing = Diagnostic::new(call.function.span, "this kind has no `poses`");
+                let hint = "give it some, as in `poses = { idle = \"grey\", busy = \"orange\" }`";
+                let var = vars.iter().position(|var| var.is_hidden).ok_or(missing.hint(hint))?;
+                Stmt::Set(Slot::Var(var), self.expr_as(&args[0], scope, vars[var].ty)?)
+            }
+            ("wait", _) => {
+                let duration = self.expr_as(&args[0], &scope.reading(), Ty::Float)?;
+                self.waits += 1;
+                Stmt::Wait(self.waits, duration)
+            }
+            _ => Stmt::Die,
+        })
     }
 
     fn assignment(
@@ -95,6 +132,9 @@ impl Checker {
             )
         })?;
         match (current.op.clone(), &target.form) {
+            (Op::WorldVar(var), _) if scope.subject == Subject::World => {
+                Ok(Stmt::SetWorld(var, self.new_value(current, operator, value, scope)?))
+            }
             (Op::WorldVar(_), Form::Member(_, name)) => {
                 let var = self.world_number(name)?;
                 let amount = self.expr_as(value, scope, current.ty)?;
@@ -131,4 +171,12 @@ impl Checker {
         let value = self.numeric(value, scope)?;
         self.convert(self.arithmetic(operator, current, value, span)?, ty)
     }
+}
+
+/// Whether every way through `script` waits or dies.
+fn always_yields(script: &[Stmt]) -> bool {
+    script.iter().any(|stmt| match stmt {
+        Stmt::If(_, then, otherwise) => always_yields(then) && always_yields(otherwise),
+        _ => matches!(stmt, Stmt::Wait(..) | Stmt::Die),
+    })
 }

@@ -102,6 +102,12 @@ impl Checker {
         }
     }
 
+    /// The `name` of a need, rule or entry, or else one made from `what` and its place in its list.
+    pub(super) fn title(&mut self, node: &Node, what: &str, index: usize) -> String {
+        let name = self.key(node, "name", |_, node| text(node).map(|name| name.replace(char::is_control, " ")));
+        name.unwrap_or_else(|| format!("{what} {}", index + 1))
+    }
+
     pub(super) fn dial(&mut self, value: f64) -> DialId {
         self.model.dials.push(Number::Float(value));
         self.model.dials.len() - 1
@@ -125,7 +131,9 @@ impl Checker {
         for entry in self.members(parent, "vars") {
             let result = self.first_value(&entry.node);
             match self.report(result) {
-                Some((ty, first)) => vars.push(Var { name: entry.key.clone(), ty, first, span: entry.key_span }),
+                Some((ty, first)) => {
+                    vars.push(Var { name: entry.key.clone(), ty, first, is_hidden: false, span: entry.key_span })
+                }
                 None => self.broken.extend([entry.key.clone()]),
             }
         }
@@ -133,6 +141,11 @@ impl Checker {
     }
 
     fn first_value(&mut self, node: &Node) -> Checked<(Ty, Number)> {
+        if let Value::Text(name) = &node.value
+            && let Some(kind) = self.model.kinds.iter().position(|kind| kind.name == *name)
+        {
+            return Ok((Ty::Agent(Some(kind)), Number::Int(0)));
+        }
         let Value::List(items) = &node.value else {
             let value = self.expr(&self.parse(node)?, &Scope::constant(), None)?;
             return Ok((value.ty, self.evaluate(&value)?));
@@ -152,12 +165,17 @@ impl Checker {
         if names.is_empty() {
             return fail(Diagnostic::new(node.span, "a list of names needs at least one"));
         }
+        Ok((self.enum_of(names), Number::Int(0)))
+    }
+
+    /// Equal lists of names are one type.
+    pub(super) fn enum_of(&mut self, names: Vec<String>) -> Ty {
         let enums = &mut self.model.enums;
         let index = enums.iter().position(|known| *known == names).unwrap_or_else(|| {
             enums.push(names);
             enums.len() - 1
         });
-        Ok((Ty::Enum(index), Number::Int(0)))
+        Ty::Enum(index)
     }
 }
 
@@ -177,6 +195,11 @@ pub fn list(node: &Node) -> Checked<&[Node]> {
         Value::List(items) => Ok(items),
         _ => fail(node.expected("a list")),
     }
+}
+
+/// The tables of a list that TOML writes as `[[header]]`.
+pub fn tables<'a>(node: &'a Node, header: &str) -> Checked<&'a [Node]> {
+    list(node).map_err(|error| error.map(|error| error.hint(format!("start each with `[[{header}]]`"))))
 }
 
 pub fn choice<T: Copy>(node: &Node, what: &str, options: &[(&str, T)]) -> Checked<T> {

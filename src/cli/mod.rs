@@ -5,6 +5,7 @@ mod check;
 mod doctor;
 mod render;
 mod run;
+mod trace;
 
 use clap::{Args, Parser, Subcommand};
 use scentfield::codegen::Shape;
@@ -79,7 +80,7 @@ enum Command {
 }
 
 fn after_help() -> String {
-    let names: Vec<&str> = builtin::ALL.iter().map(|(name, _)| *name).collect();
+    let names: Vec<&str> = builtin::names().collect();
     format!(
         "Built-in worlds: {}\n\nExamples:\n  scentfield render forage -o forage.png\n  \
          scentfield run swarm --set 'world.size=[4096,4096]' --ticks 60 --json",

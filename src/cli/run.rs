@@ -1,9 +1,9 @@
 //! `scentfield run`.
 
-use super::{GpuArgs, WorldArgs, abbreviate, print, say};
+use super::{GpuArgs, WorldArgs, abbreviate, print, say, trace};
 use indicatif::{ProgressBar, ProgressStyle};
 use scentfield::output::{Results, Summary};
-use scentfield::sim::{Sample, Value};
+use scentfield::sim::{Progress, Value};
 use scentfield::{Model, Result, Sim};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -29,15 +29,18 @@ impl RunArgs {
 }
 
 /// Runs to the world's last tick behind a progress bar, which shows only on a terminal.
-pub fn run_to_end(sim: &mut Sim, mut keep: impl FnMut(&[Sample]) -> Result<()>) -> Result<()> {
+pub fn run_to_end(sim: &mut Sim, mut keep: impl FnMut(&Progress) -> Result<()>) -> Result<()> {
     let style =
         ProgressStyle::with_template("{bar:40} tick {pos}/{len}, {eta} left").unwrap_or(ProgressStyle::default_bar());
     let bar = ProgressBar::new(sim.model().ticks.into()).with_style(style);
     let result = sim.run_until(sim.model().ticks, |progress| {
         bar.set_position(progress.tick.into());
-        keep(progress.samples)
+        if progress.story.is_empty() { keep(progress) } else { bar.suspend(|| keep(progress)) }
     });
     bar.finish_and_clear();
+    if let unplaced @ 1.. = sim.totals().unplaced {
+        say(&format!("warning: there was no room for {unplaced} of the agents that world scripts spawned"));
+    }
     result
 }
 
@@ -51,22 +54,33 @@ pub struct Run {
     /// Print the result as one JSON object
     #[arg(long)]
     json: bool,
+    /// Tell the story of one agent, as in `salesperson:0`, or of the `world`
+    #[arg(long, value_name = "KIND:ID")]
+    trace: Option<String>,
 }
 
 impl Run {
     pub fn run(self, gpu: &GpuArgs) -> Result<()> {
         let started = Instant::now();
-        let model = self.args.load()?;
+        let mut model = self.args.load()?;
+        model.trace = self.trace.as_deref().map(|whom| trace::find(&model, whom)).transpose()?;
         let mut results = self.out.as_deref().map(|folder| Results::create(folder, &model)).transpose()?;
         let mut sim = Sim::new(&gpu.open()?, model)?;
-        let mut keep = |samples: &[Sample]| results.as_mut().map_or(Ok(()), |results| results.add(samples));
-        keep(std::slice::from_ref(sim.metrics()))?;
+        let (model, mut teller) = (sim.model().clone(), trace::Teller::new(self.json));
+        let mut keep = |progress: &Progress| {
+            teller.tell(&model, &progress.story)?;
+            results.as_mut().map_or(Ok(()), |results| results.add(&model, progress))
+        };
+        keep(&sim.opening())?;
         let setup = started.elapsed();
         if let Err(error) = run_to_end(&mut sim, keep) {
             if let Some(Ok(path)) = results.map(Results::keep_partial) {
                 say(&format!("note: the metrics up to the failure are in {}", path.display()));
             }
             return Err(error);
+        }
+        if let Some(whom) = self.trace.filter(|_| teller.is_silent()) {
+            say(&format!("note: `{whom}` did nothing in this run, or was never born"));
         }
         let summary = Summary::new(&mut sim, setup, started.elapsed() - setup)?;
         results.map_or(Ok(()), |results| results.finish(&mut sim, &summary))?;
@@ -76,7 +90,7 @@ impl Run {
 
 fn describe(sim: &Sim, summary: &Summary) -> String {
     let mut text = format!("{} ticks in {:.2} s", summary.ticks, summary.seconds);
-    for (count, what) in [(summary.agent_steps, "agent-steps"), (summary.cell_updates, "cell updates")] {
+    for (count, what) in [(summary.totals.agent_steps, "agent-steps"), (summary.cell_updates, "cell updates")] {
         if count > 0 {
             text += &format!(", {} {what}/s", abbreviate(count as f64 / summary.seconds));
         }
@@ -85,6 +99,9 @@ fn describe(sim: &Sim, summary: &Summary) -> String {
     for (metric, value) in sim.model().metrics.iter().zip(&sim.metrics().values) {
         text +=
             &format!("{} = {}\n", metric.name, if *value == Value::Null { "null".into() } else { value.to_string() });
+    }
+    if summary.totals.dropped_entries > 0 {
+        text += &format!("{} schedule entries were too late, and dropped\n", summary.totals.dropped_entries);
     }
     text + "hash " + &summary.hash
 }

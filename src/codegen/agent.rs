@@ -28,7 +28,7 @@ pub fn wgsl_type(ty: Ty) -> &'static str {
     match ty {
         Ty::Bool => "bool",
         Ty::Float => "f32",
-        Ty::Int | Ty::Enum(_) | Ty::Color => "i32",
+        Ty::Int | Ty::Enum(_) | Ty::Agent(_) | Ty::Color => "i32",
     }
 }
 
@@ -57,6 +57,7 @@ pub fn lasting_columns(model: &Model, kind: KindId) -> Vec<Column> {
     columns.extend(model.is_spawned(kind).then_some(Column::IdHigh));
     columns.extend(has_births(model).then_some(Column::Serial));
     columns.extend((0..model.kinds[kind].vars.len()).map(Column::Var));
+    columns.extend(model.kinds[kind].flow.lasting.iter().copied().map(Column::Local));
     columns
 }
 
@@ -64,7 +65,7 @@ impl<'m> Compiler<'m> {
     pub fn agent_kernel<'c>(&'c mut self, kind: KindId, job: &str) -> Builder<'c, 'm> {
         let model = self.model;
         let mut b = self.kernel(format!("{}: {job}", model.kinds[kind].name));
-        b.me = Some(kind);
+        (b.me, b.flow) = (Some(kind), Some(&model.kinds[kind].flow));
         for column in lasting_columns(model, kind).into_iter().chain([Column::Goal, Column::Amount, Column::Mark]) {
             b.own(column);
         }
@@ -92,13 +93,16 @@ impl Builder<'_, '_> {
         self.store(Store::Own(self.kind(), column))
     }
 
-    fn column_type(&self, column: Column) -> Ty {
-        let kind = &self.model.kinds[self.kind()];
-        match column {
-            Column::Var(var) => kind.vars[var].ty,
-            Column::Local(local) => kind.flow.locals[local],
+    pub fn column_type(&self, column: Column) -> Ty {
+        match (column, self.flow) {
+            (Column::Var(var), _) => self.model.kinds[self.kind()].vars[var].ty,
+            (Column::Local(local), Some(flow)) => flow.locals[local],
             _ => Ty::Float,
         }
+    }
+
+    fn lasts(&self, column: Column) -> bool {
+        lasting_columns(self.model, self.kind()).contains(&column)
     }
 
     /// The private variable that holds one of the agent's variables, locals or deposits.
@@ -116,9 +120,11 @@ impl Builder<'_, '_> {
         emit!(self, "{name} = {value};");
     }
 
-    /// Stores the written columns that pass `keep`.
+    /// Stores the written columns that last between ticks, and those that pass `keep`.
     pub fn store_columns(&mut self, keep: impl Fn(Column) -> bool) {
-        for column in self.written.clone().into_iter().filter(|column| keep(*column)) {
+        let kept: Vec<Column> =
+            self.written.iter().copied().filter(|column| self.lasts(*column) || keep(*column)).collect();
+        for column in kept {
             let (store, word) = (self.own(column), to_word(&snake(&column), self.column_type(column)));
             emit!(self, "set_{store}(slot, {word});");
         }
@@ -138,7 +144,9 @@ impl Builder<'_, '_> {
         for column in self.touched.clone() {
             let (name, ty) = (snake(&column), self.column_type(column));
             let value = match column {
-                Column::Local(local) if !saved.contains(&local) => format!("{}()", wgsl_type(ty)),
+                Column::Local(local) if !saved.contains(&local) && !self.lasts(column) => {
+                    format!("{}()", wgsl_type(ty))
+                }
                 Column::Deposit(_) => "0.0".into(),
                 _ => from_word(&format!("get_{}(slot)", self.own(column)), ty),
             };

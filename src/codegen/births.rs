@@ -170,6 +170,8 @@ impl Builder<'_, '_> {
         words.extend(self.model.is_spawned(child.kind).then(|| (Column::IdHigh, format!("{}.y", child.id))));
         words.extend(has_births(self.model).then(|| (Column::Serial, child.serial.clone())));
         words.extend(child.vars.iter().enumerate().map(|(var, word)| (Column::Var(var), word.clone())));
+        words.extend(kind.flow.lasting.iter().map(|local| (Column::Local(*local), "0u".into())));
+        self.enrol(&child.serial, Some(child.kind));
         // `init` looks the origin up in the goal, which nothing else needs yet.
         words.extend(child.origin.clone().filter(|_| init.is_some()).map(|origin| (Column::Goal, origin)));
         for (column, word) in words {

@@ -5,7 +5,7 @@ use super::library::Library;
 use super::store::{Access, Array, Column, Dial, Plane, Store, snake};
 use super::{Compiler, Kernel, Over, Pass};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::model::{DialId, KindId, Model};
+use crate::model::{DialId, Flow, Gate, Kind, KindId, Model};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Old Mesa allows an invocation 65,535 loop turns in all. See `loops_ran_to_their_end`.
@@ -25,6 +25,11 @@ pub struct Builder<'c, 'm> {
     pub model: &'m Model,
     /// The kind whose agents the kernel visits.
     pub me: Option<KindId>,
+    /// The flow whose locals the kernel can mention, and which copy of a loop is being written.
+    pub flow: Option<&'m Flow>,
+    pub copy: u32,
+    /// WGSL that must hold for the kernel to do anything.
+    pub guard: &'static str,
     /// The columns of its own agent that the kernel reads or writes, and those that it writes.
     pub touched: BTreeSet<Column>,
     pub written: BTreeSet<Column>,
@@ -60,15 +65,16 @@ pub fn constants(model: &Model) -> Library {
     macro_rules! words {
         ($($name:ident),*) => { [$(format!("const {}: u32 = {:#x}u;\n", stringify!($name), control::$name)),*] };
     }
-    text.extend(words![HALT, HALT_TICK, HALT_STEP, HALT_DETAIL, AGENT_STEPS, HASH, SERIALS, MATCHING, FREE, PLACING]);
+    text.extend(words![HALT, HALT_JOB, HALT_STEP, HALT_DETAIL, AGENT_STEPS, HASH, SERIALS, MATCHING, FREE, PLACING]);
+    text.extend(words![UNPLACED, WORLD_PC, WORLD_OK]);
     text.extend(words![WALL, MOBILE, FIXED, LIFE_SHIFT, DEAD, ALIVE, DYING]);
     text.extend(Halt::ALL.map(|halt| format!("const {}: u32 = {}u;\n", snake(&halt).to_uppercase(), halt as u32)));
     // The engine's own call sites lie far above the scripts', and each has room to add a round or a block.
-    let sites = ["PRIORITY", "FRICTION", "CHOICE", "VICTIM", "JUMP", "DEMAND", "PLACE", "HEADING"];
+    let sites = ["PRIORITY", "FRICTION", "CHOICE", "VICTIM", "JUMP", "DEMAND", "PLACE", "HEADING", "MESSAGE"];
     text.extend(
         sites.iter().zip(16_u32..).map(|(name, high)| format!("const SITE_{name}: u32 = {:#x}u;\n", high << 24)),
     );
-    let has_cells = model.terrain.has_walls() || model.kinds.iter().any(|kind| kind.solid);
+    let has_cells = model.terrain.has_walls() || model.kinds.iter().any(Kind::can_be_solid);
     text += &format!(
         "fn stored_cell(p: vec2<i32>) -> u32 {{ return {}; }}\n",
         if has_cells { "get_cells(p)" } else { "0u" }
@@ -90,6 +96,9 @@ impl<'m> Compiler<'m> {
         Builder {
             model: self.model,
             me: None,
+            flow: None,
+            copy: 0,
+            guard: "true",
             touched: BTreeSet::new(),
             written: BTreeSet::new(),
             prologue: String::new(),
@@ -174,6 +183,11 @@ impl Builder<'_, '_> {
         format!("float_of({})", self.dial(Dial::Setting(dial)))
     }
 
+    /// A script's random site, told apart from its twins in the copies of a loop.
+    pub fn site(&self, site: u32) -> String {
+        format!("{:#x}u", if self.copy == 0 { site } else { site + ((64 + self.copy) << 24) })
+    }
+
     /// The number by which the kernel reports that `cause` happened at `span`.
     pub fn fault(&mut self, span: Span, cause: &str) -> String {
         let (fault, faults) = (Diagnostic::new(span, cause), &mut self.compiler.faults);
@@ -238,7 +252,8 @@ impl Builder<'_, '_> {
         let lanes = if over == Over::Items(1) { 1 } else { self.compiler.shape.lanes };
         self.define(&format!("fn finish() {{\n{}    report_fault();\n}}", self.epilogue));
         self.define(&format!("const STRIP: u32 = {strip}u;"));
-        self.seal(over, lanes, lanes * strip, &format!("if !halted() {{ {start} }}"))
+        let start = format!("if !halted() && {} {{ {start} }}", self.guard);
+        self.seal(over, lanes, lanes * strip, &start)
     }
 
     /// Ends a kernel with an entry point of its own.
@@ -263,7 +278,7 @@ impl Builder<'_, '_> {
             kernels.push(Kernel { name: self.name, wgsl, uses, over, group_size, reach: self.reach });
             kernels.len() - 1
         });
-        Pass { kernel, reads_old: false, is_last_sweep: false }
+        Pass { kernel, reads_old: false, is_last_sweep: false, gate: Gate::ALWAYS }
     }
 }
 

@@ -39,6 +39,11 @@ impl Builder<'_, '_> {
             Claim::Jump => emit!(self, "ok = !has_moved;"),
             Claim::Remove { selector, place } => self.choose_victims_cell(*selector, *place, &site, span),
             Claim::Spawn(spawn) => self.choose_birthplace(spawn, &site, span),
+            Claim::Populate { count, .. } => {
+                let value = self.expr(count, &View::cell());
+                self.expect(&format!("{value} >= 0"), count.span, "`count` cannot be negative");
+                emit!(self, "set_control(PLACING, u32(max({value}, 0)));");
+            }
             Claim::Consume { resource, amount } => {
                 let value = self.expr(amount, &View::me());
                 self.expect(&format!("{value} >= 0"), amount.span, "`consume` cannot take a negative amount");
@@ -192,18 +197,24 @@ impl Builder<'_, '_> {
         };
         self.pick_cell(spawn.place, site, span, is_free, |_, _| {});
         for (index, (slot, value)) in spawn.values.iter().enumerate() {
-            let word = match slot {
-                Slot::Heading => self.turn_units(value),
-                _ => to_word(&self.kept_value(value, &View::me()), value.ty),
-            };
+            let word = self.gift(*slot, value, &View::me());
             let gift = self.own(Column::Gift(index));
             emit!(self, "set_{gift}(slot, {word});");
         }
     }
 
+    /// The word for one of a child's values.
+    pub fn gift(&mut self, slot: Slot, value: &Expr, view: &View) -> String {
+        if slot == Slot::Heading {
+            self.turn_units(value, view)
+        } else {
+            to_word(&self.kept_value(value, view), value.ty)
+        }
+    }
+
     /// An angle in degrees as a heading.
-    pub fn turn_units(&mut self, degrees: &Expr) -> String {
-        let value = self.expr(degrees, &View::me());
+    pub fn turn_units(&mut self, degrees: &Expr, view: &View) -> String {
+        let value = self.expr(degrees, view);
         if degrees.ty == Ty::Int {
             return format!("heading_from_whole({value})");
         }

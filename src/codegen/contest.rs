@@ -59,7 +59,8 @@ impl<'m> Compiler<'m> {
     fn jumps(&mut self, plan: &Plan<'m>, passes: &mut Vec<Pass>) {
         let model = self.model;
         let jumpers: Vec<&Part> = plan.parts.iter().filter(|part| part.has(|claim| *claim == Claim::Jump)).collect();
-        let solid_jumpers: Vec<&Part> = jumpers.iter().copied().filter(|part| model.kinds[part.kind].solid).collect();
+        let solid_jumpers: Vec<&Part> =
+            jumpers.iter().copied().filter(|part| model.kinds[part.kind].can_be_solid()).collect();
         if !jumpers.is_empty() {
             passes.extend(self.open_cells("find free cells", |_| "!is_taken(stored_cell(here))".into()));
         }
@@ -70,18 +71,22 @@ impl<'m> Compiler<'m> {
             let mut b = self.part_kernel(plan, part, "jump");
             b.load_jumper(part);
             b.tally(Tally::Open);
-            if model.kinds[part.kind].solid {
+            let can_be_solid = model.kinds[part.kind].can_be_solid();
+            emit!(b, "var nth = below(draw(SITE_JUMP + ROUND, 0u), open_total());");
+            if can_be_solid {
                 b.tally(Tally::Ranks);
                 emit!(b, "let choices = max(open_total(), ranks_total());");
-                emit!(b, "let nth = permute(ranks_rank(serial()), choices, shared_draw(SITE_JUMP + ROUND));");
-            } else {
-                emit!(b, "let nth = below(draw(SITE_JUMP + ROUND, 0u), open_total());");
+                emit!(
+                    b,
+                    "if {} {{ nth = permute(ranks_rank(serial()), choices, shared_draw(SITE_JUMP + ROUND)); }}",
+                    b.holds()
+                );
             }
             emit!(b, "if nth >= open_total() {{ ok = false; store_state(); return; }}");
             emit!(b, "goal = open_cell(nth);");
             emit!(b, "set_own_goal(slot, pack_cell(goal));");
-            if model.kinds[part.kind].solid {
-                emit!(b, "if in_band(goal.y) {{ bid(); }}");
+            if can_be_solid {
+                emit!(b, "if {} && in_band(goal.y) {{ bid(); }}", b.holds());
             }
             passes.push(b.over_agents(Visit::EVERYWHERE, &[]));
         }
@@ -89,7 +94,7 @@ impl<'m> Compiler<'m> {
         for part in solid_jumpers {
             let mut b = self.part_kernel(plan, part, "land");
             b.load_jumper(part);
-            emit!(b, "settle_bid({:#x}u);", cell_code(model, part.kind));
+            emit!(b, "if {} {{ settle_bid({:#x}u); }}", b.holds(), cell_code(model, part.kind));
             emit!(b, "store_state();");
             passes.push(b.over_agents(Visit { at: Some(Column::Goal), ..Visit::ALL }, &[]));
         }
@@ -115,6 +120,16 @@ impl Builder<'_, '_> {
             Resource::Layer(field) => self.field(field, "here"),
             Resource::WorldVar(var) => self.world_var(var),
         }
+    }
+
+    /// WGSL for whether the agent's claim is a bid for a cell.
+    fn is_bidding(&mut self, part: &Part) -> String {
+        let (model, holds) = (self.model, self.holds());
+        let bids = part.claims.iter().filter(|(_, claim, _)| needs_bid(model, part, claim));
+        let test = |(block, claim, _): &(usize, &Claim, _)| {
+            format!("(pc == {block}u && {})", if claim.moves() { &holds } else { "true" })
+        };
+        bids.map(test).collect::<Vec<_>>().join(" || ")
     }
 
     fn queue_node(&mut self) -> String {
@@ -145,14 +160,14 @@ impl Builder<'_, '_> {
         let bids = |claim: &Claim| chosen(claim) && needs_bid(model, part, claim);
         if part.has(bids) {
             self.reach = self.reach.max(part.claims.iter().map(|(_, claim, _)| claim.reach()).max().unwrap_or(0));
-            emit!(self, "if ok && ({}) {{ bid(); }}", at_any(part, bids));
+            emit!(self, "if ok && ({}) {{ bid(); }}", self.is_bidding(part));
         }
         for (block, claim, _) in part.claims.iter().filter(|(_, claim, _)| chosen(claim)) {
             emit!(self, "if ok && pc == {block}u {{");
             match claim {
-                Claim::Jump if model.kinds[part.kind].solid => {
+                Claim::Jump if model.kinds[part.kind].can_be_solid() => {
                     self.tally(Tally::Ranks);
-                    emit!(self, "ranks_mark(serial());");
+                    emit!(self, "if {} {{ ranks_mark(serial()); }}", self.holds());
                 }
                 Claim::Remove { selector, .. } => {
                     emit!(self, "join_queue({}, {}u, 1u);", self.queue_node(), model.selectors[*selector].kind);
@@ -197,13 +212,11 @@ impl Builder<'_, '_> {
             for (block, child) in part.claims.iter().filter_map(|(block, claim, _)| Some((block, claim.child()?))) {
                 emit!(self, "if pc == {block}u {{ {code} = {:#x}u; }}", cell_code(model, child));
             }
-            emit!(self, "if ok && ({}) {{ settle_bid({code}); }}", at_any(part, |claim| needs_bid(model, part, claim)));
+            emit!(self, "if ok && ({}) {{ settle_bid({code}); }}", self.is_bidding(part));
         }
         if part.has(Claim::moves) {
             emit!(self, "if ok && ({}) {{", at_any(part, Claim::moves));
-            if model.kinds[part.kind].solid {
-                emit!(self, "set_cells(here, 0u);");
-            }
+            self.vacate();
             emit!(self, "here = goal; has_moved = true;");
             emit!(self, "set_own_position(slot, pack_cell(here));");
             self.line("}");
@@ -249,15 +262,17 @@ impl Builder<'_, '_> {
                 self.add_to_world(*var, &format!("-{}", from_word("get_own_amount(slot)", amount.ty)));
                 self.line("}");
             }
-            Claim::Move(_) | Claim::Forward | Claim::Jump => {}
+            Claim::Move(_) | Claim::Forward | Claim::Jump | Claim::Populate { .. } => {}
         }
     }
 }
 
 /// Whether a claim puts a solid in a cell nearby. Jumps bid in a pass of their own.
 fn needs_bid(model: &Model, part: &Part, claim: &Claim) -> bool {
-    let newcomer = if matches!(claim, Claim::Move(_) | Claim::Forward) { Some(part.kind) } else { claim.child() };
-    newcomer.is_some_and(|kind| model.kinds[kind].solid)
+    match claim {
+        Claim::Move(_) | Claim::Forward => model.kinds[part.kind].can_be_solid(),
+        _ => claim.child().is_some_and(|kind| model.kinds[kind].solid),
+    }
 }
 
 /// WGSL for whether the agent waits at a claim that passes `test`.

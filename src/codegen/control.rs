@@ -1,9 +1,9 @@
 //! The control buffer: the few words through which kernels and the CPU talk. Also the codes they share.
 
-use crate::model::{FieldId, KindId, Model};
+use crate::model::{FieldId, Flow, KindId, Model};
 
 pub const HALT: u32 = 0;
-pub const HALT_TICK: u32 = 1;
+pub const HALT_JOB: u32 = 1;
 pub const HALT_STEP: u32 = 2;
 pub const HALT_DETAIL: u32 = 3;
 /// Two words: agents with behaviour, summed over ticks.
@@ -16,7 +16,12 @@ pub const SERIALS: u32 = 8;
 pub const MATCHING: u32 = 9;
 pub const FREE: u32 = 10;
 pub const PLACING: u32 = 11;
-const HEADER: u32 = 12;
+/// Two words: agents that world scripts asked for and found no room for.
+pub const UNPLACED: u32 = 12;
+/// Where the running world script is, and whether its last `spawn` placed everyone.
+pub const WORLD_PC: u32 = 14;
+pub const WORLD_OK: u32 = 15;
+const HEADER: u32 = 16;
 
 /// Why the passes halted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +52,9 @@ pub enum Counter {
     Borne,
     /// Added to an id to make a serial number, in a world without births.
     FirstSerial,
+    /// The last tick in which a world script spawned some, and the first of their slots.
+    RestingTick,
+    RestingFrom,
     NextId,
     NextIdHigh,
 }
@@ -60,6 +68,9 @@ const TOTAL_WORDS: u32 = 25;
 pub const METRIC_WORDS: u32 = 3;
 /// The most sampled ticks in one submission.
 pub const SAMPLE_ROWS: u32 = 256;
+
+/// The most jobs in one submission while tracing.
+pub const TRACED_JOBS: u32 = 128;
 
 /// Cell codes. See `grid.wgsl`.
 pub const WALL: u32 = u32::MAX;
@@ -82,6 +93,9 @@ pub struct Control {
     searches: u32,
     world_vars: u32,
     aggregates: u32,
+    world_locals: u32,
+    story: u32,
+
     samples: u32,
     row: u32,
 }
@@ -91,8 +105,14 @@ impl Control {
         let searches = HEADER + COUNTERS * model.kinds.len() as u32;
         let world_vars = searches + SEARCH_WORDS * model.fields.len() as u32;
         let aggregates = world_vars + TOTAL_WORDS * model.world_vars.len() as u32;
-        let samples = aggregates + TOTAL_WORDS * model.aggregates.len() as u32;
-        Self { searches, world_vars, aggregates, samples, row: METRIC_WORDS * model.metrics.len() as u32 }
+        let world_locals = aggregates + TOTAL_WORDS * model.aggregates.len() as u32;
+        let story =
+            world_locals + model.world_scripts().map(|script| script.flow.locals.len()).max().unwrap_or(0) as u32;
+
+        let lines_per_job = model.trace.map_or(0, |_| model.flows().map(Flow::most_notes).sum::<u32>() + 2);
+        let samples = story + 1 + 2 * lines_per_job * TRACED_JOBS;
+        let row = METRIC_WORDS * model.metrics.len() as u32;
+        Self { searches, world_vars, aggregates, world_locals, story, samples, row }
     }
 
     pub fn counter(kind: KindId, counter: Counter) -> u32 {
@@ -118,6 +138,15 @@ impl Control {
 
     pub fn aggregate(&self, aggregate: usize) -> u32 {
         self.aggregates + TOTAL_WORDS * aggregate as u32
+    }
+
+    pub fn world_local(&self, local: usize) -> u32 {
+        self.world_locals + local as u32
+    }
+
+    /// The trace. See `tell` in `message.wgsl`.
+    pub fn story(&self) -> u32 {
+        self.story
     }
 
     pub fn sample(&self, row: u32) -> u32 {

@@ -1,7 +1,8 @@
 //! Expressions to WGSL. Each operation becomes a `let`, so that only the branches taken can fault.
 
 use super::agent::{from_word, wgsl_type};
-use super::builder::{Builder, emit};
+use super::builder::{Builder, counter, emit};
+use super::control::Counter;
 use super::store::{Array, Column, Dial, Plane, snake};
 use crate::model::{
     ClockPart, Distribution, Expr, FieldId, KindId, Math, Number, OffsetPart, Op, Operator, Physics, Slot, Ty,
@@ -78,6 +79,11 @@ impl Builder<'_, '_> {
             Op::Param(param) => from_word(&self.dial(Dial::Setting(*param)), expr.ty),
             Op::WorldVar(var) => self.world_var(*var),
             Op::Read(slot) => self.read(*slot, expr, view),
+            Op::Myself => "i32(serial()) + 1".into(),
+            Op::HeadCount(kind) => format!("i32(get_control({}))", counter(*kind, Counter::Alive)),
+            Op::Due(period) => format!("((now.due[{}] >> {}u) & 1u) != 0u", period / 32, period % 32),
+            Op::Take(var) => self.take(*var, &expr.args[0], view),
+            Op::Send { selector, message, site, note } => self.send(expr, *selector, *message, *site, *note),
             Op::My(slot) => self.read(*slot, expr, &View::me()),
             Op::Local(local) => self.private(Column::Local(*local)),
             Op::Field(field) => self.field(*field, &view.cell),
@@ -106,11 +112,13 @@ impl Builder<'_, '_> {
             Op::Aggregate(index) => self.aggregate(*index, expr),
             Op::Metric(index) => self.metric(*index, expr),
             Op::Claim(_) => unreachable!("lowering moves every claim to the end of a block"),
-            Op::Widen | Op::Negate | Op::Not | Op::Binary(_) | Op::Math(_) | Op::Random(..) => {
+            Op::WaitEnd | Op::Widen | Op::Negate | Op::Not | Op::Binary(_) | Op::Math(_) | Op::Random(..) => {
                 let args: Vec<String> = expr.args.iter().map(|arg| self.expr(arg, view)).collect();
                 self.operation(expr, &args, view)
             }
         };
+        let is_stored = matches!(expr.op, Op::Read(_) | Op::My(_) | Op::Local(_));
+        let value = if is_stored { self.unless_dead(value, expr.ty) } else { value };
         self.bind(value)
     }
 
@@ -181,7 +189,16 @@ impl Builder<'_, '_> {
     fn operation(&mut self, expr: &Expr, args: &[String], view: &View) -> String {
         match expr.op {
             Op::Widen if expr.ty == Ty::Float => format!("real(f32({}))", args[0]),
+            Op::Widen if let Ty::Agent(Some(kind)) = expr.ty => {
+                let is_right = format!("{} == 0 || {} == {}u", args[0], self.kind_of(&args[0]), kind + 1);
+                self.expect(&is_right, expr.span, &format!("this is not a `{}`", self.model.kinds[kind].name));
+                args[0].clone()
+            }
             Op::Widen => format!("i32({})", args[0]),
+            Op::WaitEnd => {
+                self.expect(&format!("is_number({})", args[0]), expr.span, "this duration is not a number");
+                format!("wait_end({}, {})", args[0], literal(Number::Float(self.model.clock.dt), Ty::Float))
+            }
             Op::Not => format!("!{}", args[0]),
             Op::Negate if expr.ty == Ty::Int => {
                 format!("int_subtract(0, {}, {})", args[0], self.fault(expr.span, OVERFLOW))
@@ -204,7 +221,13 @@ impl Builder<'_, '_> {
                     }
                     Distribution::Chance | Distribution::Uniform | Distribution::Gumbel => {}
                 }
-                format!("random_{}(draw({site}u, {}), {})", snake(&distribution), view.salt, args.join(", "))
+                format!(
+                    "random_{}(draw({}, {}), {})",
+                    snake(&distribution),
+                    self.site(site),
+                    view.salt,
+                    args.join(", ")
+                )
             }
             _ => unreachable!("`expr` handles the rest"),
         }

@@ -40,10 +40,10 @@ fn needs_stamping_each_tick(model: &Model, id: FieldId) -> bool {
             || model.has_turnover(selector.kind)
             || selector.condition.is_some() && (kind.acts() || !is_impersonal(selector))
     };
-    let is_obstacle = |kind: &usize| model.kinds[*kind].solid && model.kinds[*kind].is_fixed();
+    let is_obstacle = |kind: &usize| model.kinds[*kind].can_be_solid() && model.kinds[*kind].is_fixed();
     let surroundings_change = match field.physics {
         Physics::Scent { .. } | Physics::Distance => {
-            (0..model.kinds.len()).filter(is_obstacle).any(|kind| model.has_turnover(kind))
+            (0..model.kinds.len()).filter(is_obstacle).any(|kind| model.has_turnover(kind) || !model.kinds[kind].solid)
         }
         _ => {
             let deposits = |stmt: &Stmt| matches!(stmt, Stmt::Deposit(into, _) if *into == id);

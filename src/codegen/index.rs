@@ -7,7 +7,7 @@ use super::builder::emit;
 use super::expr::View;
 use super::store::{Array, Column, Plane, Store};
 use super::{Compiler, Pass, Step};
-use crate::model::KindId;
+use crate::model::{Gate, KindId};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A list of passes being written.
@@ -18,16 +18,28 @@ pub struct Schedule {
 }
 
 /// For each kind that others look at, the passes that retract and publish it.
-pub struct Indexes(BTreeMap<KindId, [Pass; 2]>);
+pub struct Indexes {
+    passes: BTreeMap<KindId, [Pass; 2]>,
+    /// For each kernel, the kinds that it looks at.
+    watched: Vec<BTreeSet<KindId>>,
+}
 
 impl Indexes {
     pub fn resolve(&self, steps: Vec<Step>) -> Vec<Pass> {
-        let resolve = |step| match step {
-            Step::Run(pass) => Some(pass),
-            Step::Retract(kind) => Some(self.0.get(&kind)?[0]),
-            Step::Publish(kind) => Some(self.0.get(&kind)?[1]),
+        // An index is kept up only on the ticks when something in the list reads it.
+        let upkeep = |kind: KindId, which: usize| {
+            let readers = steps.iter().filter_map(|step| match step {
+                Step::Run(pass) if self.watched[pass.kernel].contains(&kind) => Some(pass.gate),
+                _ => None,
+            });
+            Some(Pass { gate: Gate::any_of(readers), ..self.passes.get(&kind)?[which] })
         };
-        steps.into_iter().filter_map(resolve).collect()
+        let resolve = |step: &Step| match *step {
+            Step::Run(pass) => Some(pass),
+            Step::Retract(kind) => upkeep(kind, 0),
+            Step::Publish(kind) => upkeep(kind, 1),
+        };
+        steps.iter().filter_map(resolve).collect()
     }
 }
 
@@ -67,12 +79,12 @@ impl Compiler<'_> {
         for store in self.kernels.iter().flat_map(|kernel| kernel.uses.keys()) {
             self.indexed_kind(*store).map(|kind| stores.entry(kind).or_default().insert(*store));
         }
-        Indexes(
-            stores
-                .into_iter()
-                .map(|(kind, stores)| (kind, [self.retract(kind, &stores), self.publish(kind, &stores)]))
-                .collect(),
-        )
+        let watched =
+            |kernel: &super::Kernel| kernel.uses.keys().filter_map(|store| self.indexed_kind(*store)).collect();
+        let watched = self.kernels.iter().map(watched).collect();
+        let passes =
+            stores.into_iter().map(|(kind, stores)| (kind, [self.retract(kind, &stores), self.publish(kind, &stores)]));
+        Indexes { passes: passes.collect(), watched }
     }
 
     /// Each agent clears the cell where it was counted, which costs nothing for the empty ones.

@@ -25,6 +25,7 @@ static FIXED: LazyLock<Library> = LazyLock::new(|| {
         shader!("frame"),
         shader!("grid"),
         shader!("maths"),
+        shader!("message"),
         shader!("random"),
         shader!("scan"),
         shader!("share"),

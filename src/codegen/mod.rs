@@ -15,16 +15,19 @@ mod fields;
 mod index;
 mod inspect;
 mod library;
+mod messages;
 mod metrics;
 mod nearby;
 mod removal;
 mod rounds;
 mod script;
 mod setup;
+mod solidity;
 mod stencil;
 pub mod store;
 mod tally;
 mod tidy;
+mod world;
 
 pub use draw::{PIXEL_WORDS, Picture};
 pub use fields::{UNSET, mask_words, search_tiles};
@@ -34,7 +37,7 @@ pub use tidy::patches;
 
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
-use crate::model::{FieldId, KindId, Model};
+use crate::model::{Entry, FieldId, Gate, KindId, Model};
 use control::Control;
 use library::Library;
 use std::collections::{BTreeMap, BTreeSet};
@@ -66,6 +69,8 @@ pub struct Program {
     /// What each fault number, less 1, stands for.
     pub faults: Vec<Diagnostic>,
     pub setup: Vec<Stage>,
+    /// What each schedule entry does. Due entries run before `tick`.
+    pub entries: Vec<Vec<Pass>>,
     pub tick: Vec<Pass>,
     /// Takes the metrics and tests `stop`.
     pub sample: Vec<Pass>,
@@ -92,6 +97,7 @@ pub struct Pass {
     /// Fields that advance have two copies, which trade places every tick. This pass reads the older.
     pub reads_old: bool,
     pub is_last_sweep: bool,
+    pub gate: Gate,
 }
 
 pub struct Kernel {
@@ -115,6 +121,8 @@ pub enum Over {
         rows: u32,
     },
     Items(u32),
+    /// Every record of an array.
+    Each(Array),
     /// A prefix sum over an array.
     Blocks(Array),
     /// As many items as the caller says.
@@ -154,15 +162,26 @@ impl<'m> Compiler<'m> {
     }
 
     fn program(&mut self) -> Program {
+        let model = self.model;
         let mut tick = self.schedule();
+        self.model.rules.iter().for_each(|rule| self.world_script(rule, &mut tick));
+        self.harden(&mut tick, true);
         self.advance_fields(&mut tick);
         self.rounds(&mut tick);
+        self.deliver(&mut tick);
+        let entry = |entry: &'m Entry| {
+            let mut schedule = self.schedule();
+            self.world_script(&entry.script, &mut schedule);
+            schedule.steps
+        };
+        let entries: Vec<Vec<Step>> = model.schedule.iter().map(entry).collect();
         let lists = [tick.steps, self.sample(), self.tidy(), self.renumber(), self.hash(), self.draw()];
         let setup = self.setup();
         let indexes = self.indexes();
         let [tick, sample, tidy, renumber, hash, draw] = lists.map(|steps| indexes.resolve(steps));
         Program {
             setup: setup.into_iter().map(|stage| stage.map(|steps| indexes.resolve(steps))).collect(),
+            entries: entries.into_iter().map(|steps| indexes.resolve(steps)).collect(),
             export: (0..self.model.fields.len()).map(|field| self.export(field)).collect(),
             searches: self.searches(),
             kernels: std::mem::take(&mut self.kernels),

@@ -13,7 +13,11 @@ pub fn is_impersonal(selector: &Selector) -> bool {
         use Op::*;
         !matches!(op, Constant(_) | Param(_) | Read(_) | Widen | Negate | Not | Binary(_) | If | Math(_))
     };
-    !selector.condition.as_ref().is_some_and(|condition| condition.any(&is_about_others))
+    // Whether a reference's subject lives can change while its holder does not.
+    fn has_reference(expr: &Expr) -> bool {
+        matches!(expr.ty, Ty::Agent(_)) || expr.args.iter().any(has_reference)
+    }
+    !selector.condition.as_ref().is_some_and(|condition| condition.any(&is_about_others) || has_reference(condition))
 }
 
 /// The offsets of a square along one axis. In a small world that wraps, no cell comes twice.
@@ -216,16 +220,17 @@ impl Builder<'_, '_> {
 
     /// Turns to the nearest selected agent in another cell.
     pub fn face(&mut self, selector: SelectorId, radius: u32, site: u32, span: Span) -> String {
+        let site = self.site(site);
         let nearest = self.variable("nearest", "vec2(0)");
         // The squared distance, with random low bits to break ties.
         let best = self.variable("best", "0xffffffffu");
         self.each_in_square(&View::me(), radius, false, span, |b, view| {
             let count = b.count_here(selector, view, span);
             let offset = view.offset.as_ref().map_or("", |(offset, _)| offset);
-            let key = b.bind(format!("(u32(dot({offset}, {offset})) << 17u) | (draw({site}u, {}) >> 15u)", view.salt));
+            let key = b.bind(format!("(u32(dot({offset}, {offset})) << 17u) | (draw({site}, {}) >> 15u)", view.salt));
             emit!(b, "if {count} > 0 && {key} < {best} {{ {best} = {key}; {nearest} = {offset}; }}");
         });
-        emit!(self, "if {best} != 0xffffffffu {{ heading = direction_of({nearest}, draw({site}u, 0u)) * EIGHTH; }}");
+        emit!(self, "if {best} != 0xffffffffu {{ heading = direction_of({nearest}, draw({site}, 0u)) * EIGHTH; }}");
         format!("{best} != 0xffffffffu")
     }
 }

@@ -46,6 +46,7 @@ impl<'m> Compiler<'m> {
             for (block, claim, span) in &part.claims {
                 let Claim::Remove { selector, .. } = claim else { continue };
                 emit!(b, "if pc == {block}u {{");
+                b.copy = model.kinds[part.kind].flow.blocks[*block].copy;
                 b.find_victim(plan, part, *selector, *span);
                 b.line("}");
             }

@@ -6,9 +6,9 @@ use super::control::Counter;
 use super::index::Schedule;
 use super::library::DEPOSIT;
 use super::store::{Column, Plane};
-use super::{Compiler, Over, Pass};
+use super::{Compiler, Over, Pass, Step};
 use crate::diagnostic::Span;
-use crate::model::{Claim, Exit, Expr, FieldId, KindId, Model, Op, Resource, Round, Slot, Stmt, Ty};
+use crate::model::{Claim, Exit, Expr, FieldId, Gate, KindId, Model, Note, Op, Resource, Round, Slot, Stmt, Ty};
 use std::collections::BTreeSet;
 
 /// One kind's part in a round.
@@ -71,6 +71,21 @@ impl<'m> Part<'m> {
     }
 }
 
+/// WGSL for the first slot of the agents that a world script has spawned in this tick, who do not act yet.
+fn first_resting(model: &Model, kind: KindId) -> Option<String> {
+    let [tick, from, used] =
+        [Counter::RestingTick, Counter::RestingFrom, Counter::Used].map(|which| counter(kind, which));
+    let is_spawned =
+        model.world_scripts().flat_map(|script| script.flow.claims()).any(|claim| claim.child() == Some(kind));
+    is_spawned.then(|| format!("get_control(select({used}, {from}, get_control({tick}) == now.tick))"))
+}
+
+fn acting_count(model: &Model, kind: KindId) -> String {
+    let resting = first_resting(model, kind)
+        .map_or("0u".into(), |first| format!("(get_control({}) - {first})", counter(kind, Counter::Used)));
+    format!("get_control({}) - {resting}", counter(kind, Counter::Alive))
+}
+
 /// The locals that `round` assigns and that a later pass may read.
 fn locals_to_save(model: &Model, kind: KindId, number: usize) -> Vec<usize> {
     let flow = &model.kinds[kind].flow;
@@ -92,6 +107,15 @@ impl<'m> Compiler<'m> {
         let model = self.model;
         let mut saved = vec![Vec::new(); model.kinds.len()];
         let mut acting: BTreeSet<KindId> = model.pooled_kinds().filter(|kind| model.kinds[*kind].acts()).collect();
+        // Kinds that act on every tick count their own steps.
+        let timed: Vec<KindId> =
+            acting.iter().copied().filter(|kind| model.kinds[*kind].gate != Gate::ALWAYS).collect();
+        if !timed.is_empty() {
+            let mut b = self.kernel("count steps");
+            timed.into_iter().for_each(|kind| emit!(b, "count_wide(AGENT_STEPS, {});", acting_count(model, kind)));
+            let pass = b.over_items(Over::Items(1));
+            self.add(schedule, [pass]);
+        }
         for number in 0.. {
             let round_of = |kind: KindId| model.kinds[kind].flow.rounds.get(number).filter(|_| acting.contains(&kind));
             let mut parts: Vec<Part> = model
@@ -135,8 +159,8 @@ impl<'m> Compiler<'m> {
 
     fn round(&mut self, plan: &Plan<'m>, schedule: &mut Schedule) {
         let model = self.model;
-        let acting = plan.parts.iter().filter(|part| !part.round.blocks.is_empty());
-        let mut passes: Vec<Pass> = acting.map(|part| self.act(plan, part)).collect();
+        let acting = || plan.parts.iter().filter(|part| !part.round.blocks.is_empty());
+        let mut passes: Vec<Pass> = acting().map(|part| self.act(plan, part)).collect();
         self.removals(plan, &mut passes);
         self.contests(plan, &mut passes);
         for part in plan.parts.iter().filter(|part| part.needs_commit(model)) {
@@ -155,11 +179,22 @@ impl<'m> Compiler<'m> {
             }
             passes.push(self.commit(plan, part, !apart));
         }
+        // A kind whose rules are not due has nothing to do, unless it can be removed. Shared passes run if any kind does.
+        for pass in passes.iter_mut().filter(|_| plan.number.is_some()) {
+            let is_about = |part: &&Part| !part.is_prey && self.kernels[pass.kernel].over == Over::Agents(part.kind);
+            pass.gate = plan.parts.iter().find(is_about).map_or(Gate::ALWAYS, |part| model.kinds[part.kind].gate);
+        }
+        let first = schedule.steps.len();
         self.add(schedule, passes);
         schedule.stale.extend(
             plan.parts.iter().map(|part| part.kind).filter(|kind| model.changes(*kind) || plan.number.is_none()),
         );
         self.close_round(plan, schedule);
+        for step in schedule.steps[first..].iter_mut().filter(|_| plan.number.is_some()) {
+            if let Step::Run(Pass { gate: gate @ Gate::ALWAYS, .. }) = step {
+                *gate = Gate::any_of(acting().map(|part| model.kinds[part.kind].gate));
+            }
+        }
     }
 
     pub fn part_kernel<'c>(&'c mut self, plan: &Plan, part: &Part, job: &str) -> Builder<'c, 'm> {
@@ -174,11 +209,12 @@ impl<'m> Compiler<'m> {
         let mut b = self.part_kernel(plan, part, "act");
         b.script(&part.round);
         if plan.number == Some(0) {
-            emit!(
-                b,
-                "if slot == 0u {{ count_wide(AGENT_STEPS, get_control({})); }}",
-                counter(part.kind, Counter::Alive)
-            );
+            if kind.gate == Gate::ALWAYS {
+                emit!(b, "if slot == 0u {{ count_wide(AGENT_STEPS, {}); }}", acting_count(b.model, part.kind));
+            }
+            if let Some(first) = first_resting(b.model, part.kind) {
+                emit!(b, "if slot >= {first} {{ return; }}");
+            }
         }
         emit!(b, "load_state();");
         match plan.number {
@@ -202,8 +238,7 @@ impl<'m> Compiler<'m> {
         }
         b.store_columns(|column| match column {
             Column::Local(local) => part.saved.contains(&local),
-            Column::Deposit(_) => kind.solid,
-            _ => true,
+            _ => kind.solid,
         });
         if !part.claims.is_empty() {
             emit!(b, "set_own_goal(slot, pack_cell(select(here, goal, ok)));");
@@ -215,7 +250,6 @@ impl<'m> Compiler<'m> {
     }
 
     fn commit(&mut self, plan: &Plan, part: &Part, with_deposits: bool) -> Pass {
-        let is_solid = self.model.kinds[part.kind].solid;
         let mut b = self.part_kernel(plan, part, "commit");
         emit!(b, "load_state();");
         let is_removed = if part.is_prey { b.is_doomed() } else { "false".into() };
@@ -231,15 +265,17 @@ impl<'m> Compiler<'m> {
             emit!(b, "if is_removed || life == DYING {{");
             emit!(b, "life = DEAD; pc = DONE;");
             b.count_change(part.kind, "-1");
-            if is_solid {
-                emit!(b, "set_cells(here, 0u);");
-            }
+            b.vacate();
+            b.enrol("serial()", None);
+            emit!(b, "if is_removed {{");
+            b.note(Note::IS_REMOVED);
+            b.line("}");
             b.line("}");
         }
         if let Some(tail) = part.tail {
             b.script(tail);
             emit!(b, "script();");
-            b.store_columns(|column| matches!(column, Column::Var(_)));
+            b.store_columns(|_| false);
         }
         emit!(b, "is_pending = false;");
         emit!(b, "store_state();");
@@ -277,6 +313,13 @@ impl Builder<'_, '_> {
             self.define(&format!("var<private> change{kind}: i32;"));
         }
         emit!(self, "change{kind} += {change};");
+    }
+
+    /// Frees the agent's cell, if it holds it.
+    pub fn vacate(&mut self) {
+        if self.model.kinds[self.kind()].can_be_solid() {
+            emit!(self, "if {} {{ set_cells(here, 0u); }}", self.holds());
+        }
     }
 
     fn define_deposits(&mut self, field: FieldId) {

@@ -3,15 +3,16 @@
 use super::builder::{Builder, emit};
 use super::expr::View;
 use super::store::Column;
-use crate::model::{Exit, Round, Slot, Stmt, Ty};
+use crate::model::{Exit, Note, Round, Slot, Stmt, Ty};
 
 impl Builder<'_, '_> {
     /// Defines `script()`.
     pub fn script(&mut self, round: &Round) {
-        let blocks = &self.model.kinds[self.kind()].flow.blocks;
+        let blocks = self.flow.map_or(&[][..], |flow| &flow.blocks);
         let body = self.capture(|b| {
             for &index in &round.blocks {
                 emit!(b, "if pc == {index}u {{");
+                b.copy = blocks[index].copy;
                 b.statements(&blocks[index].stmts);
                 match &blocks[index].exit {
                     Exit::End => emit!(b, "pc = DONE;"),
@@ -37,7 +38,7 @@ impl Builder<'_, '_> {
                     let value = self.kept_value(value, view);
                     self.assign(Column::Var(*var), &value);
                 }
-                Stmt::Set(_, degrees) => emit!(self, "heading = {};", self.turn_units(degrees)),
+                Stmt::Set(_, degrees) => emit!(self, "heading = {};", self.turn_units(degrees, view)),
                 Stmt::SetLocal(local, value) => {
                     let value = self.expr(value, view);
                     self.assign(Column::Local(*local), &value);
@@ -49,7 +50,7 @@ impl Builder<'_, '_> {
                     self.statements(otherwise);
                     self.line("}");
                 }
-                Stmt::Turn(degrees) => emit!(self, "turn_by({});", self.turn_units(degrees)),
+                Stmt::Turn(degrees) => emit!(self, "turn_by({});", self.turn_units(degrees, view)),
                 Stmt::Deposit(field, amount) => {
                     let (value, so_far) = (self.expr(amount, view), self.private(Column::Deposit(*field)));
                     self.assign(Column::Deposit(*field), &format!("{so_far} + {value}"));
@@ -59,7 +60,21 @@ impl Builder<'_, '_> {
                     let value = self.kept_value(amount, view);
                     self.add_to_world(*var, &value);
                 }
-                Stmt::Die => return emit!(self, "life = DYING; pc = DONE; return;"),
+                Stmt::SetWorld(var, value) => {
+                    let value = self.kept_value(value, view);
+                    self.set_world_var(*var, &value);
+                }
+                Stmt::Broadcast(channel) => self.broadcast(*channel),
+                Stmt::Require(condition, cause) => {
+                    let holds = self.expr(condition, view);
+                    self.expect(&holds, condition.span, cause);
+                }
+                Stmt::Note(note) => self.note(*note),
+                Stmt::Wait(..) | Stmt::While(..) => unreachable!("lowering turns these into blocks"),
+                Stmt::Die => {
+                    self.note(Note::DIES);
+                    return emit!(self, "life = DYING; pc = DONE; return;");
+                }
                 Stmt::Discard(call) => _ = self.expr(call, view),
             }
         }

@@ -58,6 +58,7 @@ impl Compiler<'_> {
             let pass = self.enlist(kind);
             self.add(&mut setup.schedule, [pass]);
         }
+        self.harden(&mut setup.schedule, false);
         for kind in 0..model.kinds.len() {
             let Some(Placement::Random { amount, condition, .. }) = &model.kinds[kind].placement else { continue };
             let reads_field = |op: &Op| matches!(op, Op::Field(_) | Op::LogScent(..));
@@ -65,16 +66,21 @@ impl Compiler<'_> {
                 self.start_fields(&mut setup);
             }
             let name = format!("{}: find cells", model.kinds[kind].name);
-            let passes = self.open_cells(&name, |b| b.is_open_to(kind, condition.as_ref()));
+            let passes = self.open_cells(&name, |b| b.is_open_to(kind, condition.as_ref(), true));
             self.add(&mut setup.schedule, passes);
             setup.then(Stage::Count(kind));
             let pass = self.place(kind, *amount);
             self.add(&mut setup.schedule, [pass]);
             setup.schedule.stale.insert(kind);
+            if model.kinds[kind].solidity.is_some() {
+                self.harden(&mut setup.schedule, false);
+            }
         }
         self.start_fields(&mut setup);
         setup.then(Stage::Wake);
         self.first_breaths(model.pooled_kinds(), &mut setup.schedule);
+        self.harden(&mut setup.schedule, false);
+        self.deliver_from_init(&mut setup.schedule);
         model.field_order.iter().for_each(|field| self.apply_sources(*field, &mut setup));
         for kind in model.pooled_kinds() {
             let steps =
@@ -134,26 +140,32 @@ impl Compiler<'_> {
 
     /// Agent n takes the nth cell of a random order of the open ones. Those that share cells draw one each.
     fn place(&mut self, kind: KindId, amount: Amount) -> Pass {
-        let (model, declared) = (self.model, &self.model.kinds[kind]);
-        let mut b = if declared.is_tile {
-            self.kernel(format!("{}: place", declared.name))
-        } else {
-            self.agent_kernel(kind, "place")
-        };
-        if declared.is_tile {
-            emit!(b, "if item >= get_control(PLACING) {{ return; }}");
-        } else {
-            emit!(b, "let item = slot - get_control({});", counter(kind, Counter::Fresh));
+        let site = format!("SITE_PLACE + {kind}u");
+        if self.model.kinds[kind].is_tile {
+            return self.place_tiles(kind, amount.of(self.model.floor_cells()), &site);
         }
-        let agent = (!declared.is_tile).then(|| b.settler(kind, "slot"));
-        b.choose_open_cell(kind, amount, &format!("SITE_PLACE + {kind}u"));
+        let mut b = self.agent_kernel(kind, "place");
+        emit!(b, "let item = slot - get_control({});", counter(kind, Counter::Fresh));
+        let agent = b.settler(kind, "slot");
+        b.choose_open_cell(kind, amount, &site);
         b.occupy(kind);
-        match agent {
-            Some(agent) => {
-                b.write_newborn(&agent);
-                b.over_agents(Visit { only_fresh: true, ..Visit::EVERYWHERE }, &[])
-            }
-            None => b.over_items(Over::Items(amount.of(model.floor_cells()).min(u32::MAX.into()) as u32)),
+        b.write_newborn(&agent);
+        b.over_agents(Visit { only_fresh: true, ..Visit::EVERYWHERE }, &[])
+    }
+
+    /// Places PLACING tiles, which is at most `most`.
+    pub fn place_tiles(&mut self, kind: KindId, most: u64, site: &str) -> Pass {
+        let mut b = self.kernel(format!("{}: place", self.model.kinds[kind].name));
+        b.guard = "(group.y * groups.x + group.x) * LANES * STRIP < get_control(PLACING)";
+        emit!(b, "if item >= get_control(PLACING) {{ return; }}");
+        b.choose_open_cell(kind, Amount::Count(most), site);
+        b.occupy(kind);
+        b.over_items(Over::Items(most.min(u32::MAX.into()) as u32))
+    }
+
+    fn deliver_from_init(&mut self, schedule: &mut Schedule) {
+        if self.model.kinds.iter().any(|kind| kind.flow.birth.is_some()) {
+            self.deliver(schedule);
         }
     }
 }
@@ -173,7 +185,7 @@ impl Builder<'_, '_> {
     pub fn choose_open_cell(&mut self, kind: KindId, amount: Amount, site: &str) {
         self.tally(Tally::Open);
         match amount {
-            Amount::Count(_) if !self.model.kinds[kind].solid => {
+            Amount::Count(_) if !self.model.kinds[kind].can_be_solid() => {
                 emit!(self, "here = open_cell(below(draw({site}, 0u), open_total()));")
             }
             _ => emit!(self, "here = open_cell(permute(item, open_total(), shared_draw({site})));"),
@@ -186,15 +198,17 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// Whether `kind` may be placed at `here`. Also counts the cells for the CPU.
-    pub fn is_open_to(&mut self, kind: KindId, condition: Option<&Expr>) -> String {
+    /// Whether `kind` may be placed at `here`. In setup, this also counts the cells for the CPU.
+    pub fn is_open_to(&mut self, kind: KindId, condition: Option<&Expr>, is_setup: bool) -> String {
         self.define("var<private> tallied: vec2<u32>;");
-        self.epilogue += "    add_control(MATCHING, tallied.x);\n    add_control(FREE, tallied.y);\n";
+        if is_setup {
+            self.epilogue += "    add_control(MATCHING, tallied.x);\n    add_control(FREE, tallied.y);\n";
+        }
         emit!(self, "var matches = stored_cell(here) != WALL;");
         emit!(self, "if matches {{");
         emit!(self, "matches = {};", self.passes(condition, &View::cell()));
         self.line("}");
-        let is_full = if self.model.kinds[kind].solid { "is_taken" } else { "is_obstacle" };
+        let is_full = if self.model.kinds[kind].can_be_solid() { "is_taken" } else { "is_obstacle" };
         emit!(self, "let is_open = matches && !{is_full}(stored_cell(here));");
         emit!(self, "tallied += vec2(u32(matches), u32(is_open));");
         "is_open".into()

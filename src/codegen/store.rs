@@ -20,6 +20,8 @@ pub enum Plane {
     Census(SelectorId),
     /// The head of each cell's list of one kind's agents.
     First(KindId),
+    /// The number of each cell's walled-off region.
+    Region,
     /// The head of each cell's queue of claims.
     Queue,
 }
@@ -33,6 +35,12 @@ pub enum Array {
     /// Agents on their way to new slots.
     Spare(KindId),
     Queue,
+    /// By serial number: the messages sent in this tick.
+    Mail,
+    /// By region: the broadcasts of this tick.
+    Calls,
+    /// By serial number: the kind, plus 1, of each living agent.
+    Roll,
     /// One of the three levels of a prefix sum.
     Tally(Tally, u32),
     /// The work lists of a distance search.
@@ -60,13 +68,15 @@ pub enum Column {
     /// A small number that no other agent of any kind has. Contests are settled by it.
     Serial,
     Var(usize),
+    Local(usize),
     // The rest matter only within a tick.
     Goal,
     Amount,
-    Local(usize),
     /// A value for a child.
     Gift(usize),
     Deposit(FieldId),
+    /// A message, or a channel.
+    Message(usize),
     /// The cell in which the agent was last counted, plus 1.
     Mark,
     Next,

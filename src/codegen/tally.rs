@@ -9,7 +9,7 @@ pub const LEVELS: u32 = 3;
 /// The entries that one workgroup numbers. See `scan.wgsl`.
 pub const SCAN_BLOCK: u32 = 1024;
 
-impl Compiler<'_> {
+impl<'m> Compiler<'m> {
     /// Numbers a tally's entries. Their input is cleared for the next use, and a bitmap's is kept aside.
     pub fn scan(&mut self, tally: Tally) -> Vec<Pass> {
         (0..LEVELS).map(|level| self.scan_level(tally, level)).collect()
@@ -38,7 +38,7 @@ impl Compiler<'_> {
     }
 
     /// Marks and numbers the cells for which `is_open` holds at `here`.
-    pub fn open_cells(&mut self, name: &str, is_open: impl FnOnce(&mut Builder) -> String) -> Vec<Pass> {
+    pub fn open_cells(&mut self, name: &str, is_open: impl FnOnce(&mut Builder<'_, 'm>) -> String) -> Vec<Pass> {
         let words = self.model.grid.width.div_ceil(32);
         let mut b = self.kernel(name);
         emit!(b, "var bits = 0u;");

@@ -1,11 +1,11 @@
 //! Housekeeping between ticks: sorting agents by place, and keeping serial numbers small.
 
 use super::agent::{Visit, has_births, lasting_columns};
-use super::builder::{counter, emit};
+use super::builder::{Builder, counter, emit};
 use super::control::Counter;
 use super::store::{Array, Column, Tally};
 use super::{Compiler, Over, Step};
-use crate::model::{Grid, KindId};
+use crate::model::{Grid, KindId, Ty};
 
 /// A patch is one cache line of cells across, and a few rows down.
 const PATCH: [u32; 2] = [16, 4];
@@ -63,23 +63,47 @@ impl Compiler<'_> {
         if !has_births(model) {
             return Vec::new();
         }
-        let every_kind = |compiler: &mut Self, job: &str, line: &str| -> Vec<_> {
+        let every_kind = |compiler: &mut Self, job: &str, write: fn(&mut Builder)| -> Vec<_> {
             let pass = |kind| {
                 let mut b = compiler.agent_kernel(kind, job);
                 b.load_living();
                 b.tally(Tally::Ranks);
-                b.line(line);
+                write(&mut b);
                 b.over_agents(Visit::EVERYWHERE, &[])
             };
             model.pooled_kinds().map(pass).collect()
         };
-        let mut passes = every_kind(self, "renumber, mark", "ranks_mark(serial());");
+        let mut passes = every_kind(self, "renumber, mark", |b| emit!(b, "ranks_mark(serial());"));
         passes.extend(self.scan(Tally::Ranks));
-        passes.extend(every_kind(self, "renumber", "set_own_serial(slot, ranks_rank(serial()));"));
+        passes.extend(every_kind(self, "renumber", |b| b.renumber()));
+        if model.has_references() {
+            passes.push(self.clear("renumber, clear the roll", Array::Roll, [Column::What].into_iter()));
+            passes.extend(every_kind(self, "renumber, enrol", |b| b.enrol("serial()", b.me)));
+        }
+        // Messages that were never collected, because their receivers died, must not reach the numbers' next owners.
+        let mut sent =
+            (0..model.messages.len()).filter(|message| model.is_sent(*message)).map(Column::Message).peekable();
+        if sent.peek().is_some() {
+            passes.push(self.clear("renumber, clear messages", Array::Mail, sent));
+        }
         let mut b = self.kernel("renumber, count");
         b.tally(Tally::Ranks);
         emit!(b, "set_control(SERIALS, ranks_total());");
         passes.push(b.over_items(Over::Items(1)));
         passes.into_iter().map(Step::Run).collect()
+    }
+}
+
+impl Builder<'_, '_> {
+    /// Gives the agent its new serial number, and brings its references up to date.
+    fn renumber(&mut self) {
+        emit!(self, "set_own_serial(slot, ranks_rank(serial()));");
+        for column in lasting_columns(self.model, self.kind()) {
+            let ty @ Ty::Agent(_) = self.column_type(column) else { continue };
+            let store = self.own(column);
+            let living = self.unless_dead(format!("i32(get_{store}(slot))"), ty);
+            let old = self.bind(format!("u32({living})"));
+            emit!(self, "set_{store}(slot, select(ranks_rank(max({old}, 1u) - 1u) + 1u, 0u, {old} == 0u));");
+        }
     }
 }

@@ -129,6 +129,8 @@ impl Arrays {
         match array {
             Array::Agents(kind) | Array::Listed(kind) | Array::Spare(kind) => self.capacities.pools[kind],
             Array::Tiles(_) => search_tiles(grid),
+            Array::Mail | Array::Roll => serials,
+            Array::Calls => 1 + model.regions.as_ref().map_or(0, |regions| regions.most(&model.terrain, grid)),
             Array::Tally(tally, level) => {
                 let children = model.pooled_kinds().filter(|kind| model.is_spawned(*kind)).count().max(1);
                 let entries = match tally {

@@ -105,6 +105,7 @@ impl Layout {
             };
             match kernel.over {
                 Over::Items(count) => add_items(0..count.into(), 0),
+                Over::Each(array) => add_items(0..self.arrays.records[&array].length, 0),
                 Over::Pixels => add_items(0..pixels.into(), 0),
                 // A level with one entry has nothing before it.
                 Over::Blocks(array) => {

@@ -1,6 +1,6 @@
 //! Typed expressions and statements: the one form that every script, update and metric lowers to.
 
-use super::{DialId, FieldId, KindId, Number, SelectorId};
+use super::{DialId, FieldId, KindId, MessageId, Number, SelectorId};
 use crate::diagnostic::Span;
 pub use crate::script::ast::Operator;
 
@@ -11,6 +11,8 @@ pub enum Ty {
     Float,
     /// An index into the model's `enums`.
     Enum(usize),
+    /// A reference to an agent of one kind, or of any. It is a serial number plus 1, or 0 for `nobody`.
+    Agent(Option<KindId>),
     Color,
 }
 
@@ -44,6 +46,12 @@ pub enum Op {
     /// One of the logarithms of a scent, over its whole range.
     LogScent(FieldId, Math),
     Clock(ClockPart),
+    /// Whether one of the model's `periods` has come round in this tick.
+    Due(usize),
+    /// The beat at which a wait of this many seconds ends.
+    WaitEnd,
+    HeadCount(KindId),
+    Myself,
     /// About the candidate cell of a `move`, a `sum_around` or a selector.
     Offset(OffsetPart),
     /// To the wider type `ty`.
@@ -63,6 +71,16 @@ pub enum Op {
         radius: u32,
         site: u32,
     },
+    /// To one of a selection or, with none, to the agent that the operand refers to. `note` is told if there
+    /// was one, and the note after it if not.
+    Send {
+        selector: Option<SelectorId>,
+        message: MessageId,
+        site: u32,
+        note: usize,
+    },
+    /// A world script's `consume`, which has nobody to compete with.
+    Take(usize),
     /// Only before lowering to a [`super::Flow`].
     Claim(Box<Claim>),
     /// Whether the claim that just settled succeeded.
@@ -83,6 +101,8 @@ pub enum Slot {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ClockPart {
     Tick,
+    /// The ticks that there would have been by now if nothing had been skipped.
+    Beat,
     Time,
     Hour,
     Minute,
@@ -156,9 +176,21 @@ pub enum Claim {
     Move(Move),
     Forward,
     Jump,
-    Remove { selector: SelectorId, place: Place },
+    Remove {
+        selector: SelectorId,
+        place: Place,
+    },
     Spawn(Spawn),
-    Consume { resource: Resource, amount: Expr },
+    /// A world script's `spawn`. The condition and values are evaluated at each cell.
+    Populate {
+        spawn: Spawn,
+        count: Expr,
+        condition: Option<Expr>,
+    },
+    Consume {
+        resource: Resource,
+        amount: Expr,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -202,7 +234,7 @@ impl Claim {
 
     pub fn child(&self) -> Option<KindId> {
         match self {
-            Self::Spawn(spawn) => Some(spawn.kind),
+            Self::Spawn(spawn) | Self::Populate { spawn, .. } => Some(spawn.kind),
             _ => None,
         }
     }
@@ -219,7 +251,7 @@ impl Claim {
         match self {
             Self::Move(choice) => choice.within,
             Self::Forward | Self::Remove { .. } | Self::Spawn(_) => 1,
-            Self::Jump | Self::Consume { .. } => 0,
+            Self::Jump | Self::Consume { .. } | Self::Populate { .. } => 0,
         }
     }
 
@@ -228,6 +260,9 @@ impl Claim {
             Self::Move(choice) => std::iter::once(&choice.score).chain(&choice.condition).collect(),
             Self::Spawn(spawn) => spawn.values.iter().map(|(_, value)| value).collect(),
             Self::Consume { amount, .. } => vec![amount],
+            Self::Populate { spawn, count, condition } => {
+                spawn.values.iter().map(|(_, value)| value).chain([count]).chain(condition).collect()
+            }
             Self::Forward | Self::Jump | Self::Remove { .. } => Vec::new(),
         }
     }
@@ -241,6 +276,17 @@ pub enum Stmt {
     Turn(Expr),
     Deposit(FieldId, Expr),
     AddToWorld(usize, Expr),
+    /// Only in a world script.
+    SetWorld(usize, Expr),
+    /// On one of the model's `channels`.
+    Broadcast(usize),
+    /// Stops the run with this message unless the condition holds.
+    Require(Expr, &'static str),
+    /// An index into the model's `notes`. It does nothing unless this agent is being traced.
+    Note(usize),
+    /// These two only before lowering. Each wait of a kind has its own number, from 1.
+    Wait(i32, Expr),
+    While(Expr, Vec<Stmt>),
     Die,
     /// A call whose result is not used.
     Discard(Expr),
@@ -259,6 +305,12 @@ impl Expr {
         Self::leaf(Op::Constant(Number::Int(value)), ty, span)
     }
 
+    /// An operator that gives a bool.
+    pub fn test(operator: Operator, left: Expr, right: Expr) -> Self {
+        let span = left.span;
+        Self::new(Op::Binary(operator), vec![left, right], Ty::Bool, span)
+    }
+
     /// Whether any operation in the tree passes `test`. Selectors' conditions are not entered.
     pub fn any(&self, test: &impl Fn(&Op) -> bool) -> bool {
         test(&self.op) || self.args.iter().any(|arg| arg.any(test))
@@ -268,15 +320,22 @@ impl Expr {
 impl Stmt {
     /// Whether this statement, or one nested in it, passes `test`.
     pub fn any(&self, test: &impl Fn(&Stmt) -> bool) -> bool {
-        test(self) || matches!(self, Self::If(_, then, otherwise) if then.iter().chain(otherwise).any(|s| s.any(test)))
+        test(self) || self.nested().any(|stmt| stmt.any(test))
+    }
+
+    fn nested(&self) -> impl Iterator<Item = &Stmt> {
+        let lists: [&[Stmt]; 2] = match self {
+            Self::If(_, then, otherwise) => [then, otherwise],
+            Self::While(_, body) => [body, &[]],
+            _ => [&[], &[]],
+        };
+        lists.into_iter().flatten()
     }
 
     /// Calls `visit` on this statement and on each one nested in it.
     pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Stmt)) {
         visit(self);
-        if let Self::If(_, then, otherwise) = self {
-            then.iter().chain(otherwise).for_each(|stmt| stmt.visit(visit));
-        }
+        self.nested().for_each(|stmt| stmt.visit(visit));
     }
 
     /// The statement's own expression, without those of nested statements.
@@ -288,8 +347,12 @@ impl Stmt {
             | Self::Turn(expr)
             | Self::Deposit(_, expr)
             | Self::AddToWorld(_, expr)
+            | Self::SetWorld(_, expr)
+            | Self::Require(expr, _)
+            | Self::Wait(_, expr)
+            | Self::While(expr, _)
             | Self::Discard(expr) => Some(expr),
-            Self::Die => None,
+            Self::Broadcast(_) | Self::Note(_) | Self::Die => None,
         }
     }
 

@@ -9,6 +9,8 @@ pub struct Flow {
     /// Every exit leads to a later block, so one sweep in order runs an agent up to its next claim.
     pub blocks: Vec<Block>,
     pub locals: Vec<Ty>,
+    /// The locals that are kept from tick to tick. They start at 0, even in a child that copies its parent.
+    pub lasting: Vec<usize>,
     /// What can run in each round of a tick.
     pub rounds: Vec<Round>,
     /// The `init` script.
@@ -19,6 +21,8 @@ pub struct Flow {
 pub struct Block {
     pub stmts: Vec<Stmt>,
     pub exit: Exit,
+    /// The depth of the loop whose second copy this block is in, or 0. Copies draw different random numbers.
+    pub copy: u32,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -82,6 +86,24 @@ impl Flow {
         self.blocks.iter().flat_map(|block| &block.stmts).any(|stmt| stmt.any(&test))
     }
 
+    pub fn any_op(&self, test: &impl Fn(&Op) -> bool) -> bool {
+        self.exprs(&self.everything()).iter().any(|expr| expr.any(test))
+    }
+
+    /// The most lines that one tick can add to a trace. No block runs twice.
+    pub fn most_notes(&self) -> u32 {
+        fn sends(expr: &Expr) -> u32 {
+            u32::from(matches!(expr.op, Op::Send { .. })) + expr.args.iter().map(sends).sum::<u32>()
+        }
+        let mut notes = self.exprs(&self.everything()).into_iter().map(sends).sum();
+        self.visit(&self.everything(), &mut |stmt| notes += u32::from(matches!(stmt, Stmt::Note(_))));
+        notes
+    }
+
+    fn everything(&self) -> Round {
+        Round { entries: BTreeSet::new(), blocks: (0..self.blocks.len()).collect() }
+    }
+
     pub fn dies(&self) -> bool {
         self.any(|stmt| matches!(stmt, Stmt::Die))
     }
@@ -102,18 +124,27 @@ impl Flow {
 
     /// Whether `round` reads nothing but the agent's own state and changes nothing else.
     pub fn is_private(&self, round: &Round) -> bool {
-        let shared = |op: &Op| {
+        fn is_shared(expr: &Expr) -> bool {
             use Op::*;
-            matches!(op, WorldVar(_) | Field(_) | LogScent(..) | CountNear(..) | Blocked | SumAround | Face { .. })
-        };
-        let public = |stmt: &Stmt| matches!(stmt, Stmt::Deposit(..) | Stmt::AddToWorld(..) | Stmt::Die);
-        round.blocks.iter().map(|block| &self.blocks[*block]).all(|block| {
-            let exit_is_private = match &block.exit {
-                Exit::Branch(condition, ..) => !condition.any(&shared),
-                Exit::Claim(..) => false,
-                Exit::End | Exit::Goto(_) => true,
-            };
-            exit_is_private && !block.stmts.iter().any(|stmt| stmt.any(&public) || stmt.any_op(&shared))
-        })
+            let looks_out = matches!(
+                expr.op,
+                WorldVar(_)
+                    | HeadCount(_)
+                    | Field(_)
+                    | LogScent(..)
+                    | CountNear(..)
+                    | Blocked
+                    | SumAround
+                    | Face { .. }
+                    | Send { .. }
+            );
+            // Reading a reference asks whether its subject lives.
+            looks_out || matches!(expr.ty, Ty::Agent(_)) || expr.args.iter().any(is_shared)
+        }
+        let is_public =
+            |stmt: &Stmt| matches!(stmt, Stmt::Deposit(..) | Stmt::AddToWorld(..) | Stmt::Broadcast(_) | Stmt::Die);
+        self.claims_in(round).next().is_none()
+            && !self.any_in(round, is_public)
+            && !self.exprs(round).into_iter().any(is_shared)
     }
 }

@@ -1,11 +1,20 @@
 //! A checked world: every name resolved and every expression typed. Later stages trust it.
 
 mod expr;
+mod field;
 mod flow;
+mod kind;
+mod queries;
+mod regions;
+mod schedule;
 mod terrain;
 
 pub use expr::*;
+pub use field::{Field, Physics, Source, Start};
 pub use flow::{Block, Exit, Flow, Round};
+pub use kind::{Amount, Handler, Kind, Placement, Solidity};
+pub use regions::Regions;
+pub use schedule::{Clock, Entry, Gate, Micros, Repeat, WorldScript, micros};
 pub use terrain::{Symbol, Terrain};
 
 use crate::diagnostic::{Diagnostic, Sources, Span};
@@ -13,6 +22,7 @@ use crate::diagnostic::{Diagnostic, Sources, Span};
 pub type KindId = usize;
 pub type FieldId = usize;
 pub type SelectorId = usize;
+pub type MessageId = usize;
 /// An index into [`Model::dials`].
 pub type DialId = usize;
 
@@ -39,6 +49,18 @@ pub struct Model {
     pub field_order: Vec<FieldId>,
     pub kinds: Vec<Kind>,
     pub selectors: Vec<Selector>,
+    pub messages: Vec<String>,
+    /// Each different `broadcast`.
+    pub channels: Vec<Channel>,
+    /// None if no agent broadcasts, or if there are no walls.
+    pub regions: Option<Regions>,
+    /// The different values of `every` in rules.
+    pub periods: Vec<Micros>,
+    pub rules: Vec<WorldScript>,
+    pub schedule: Vec<Entry>,
+    /// What each [`Stmt::Note`] tells a trace.
+    pub notes: Vec<Note>,
+    pub trace: Option<Traced>,
     pub aggregates: Vec<Aggregate>,
     pub metrics: Vec<Metric>,
     pub sources: Sources,
@@ -59,13 +81,6 @@ impl Grid {
     pub fn cells(&self) -> u64 {
         u64::from(self.width) * u64::from(self.height)
     }
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Clock {
-    pub start: jiff::civil::DateTime,
-    /// Seconds a tick.
-    pub dt: f64,
 }
 
 /// A constant. Bools and enum members are whole numbers.
@@ -97,125 +112,13 @@ pub struct Var {
     pub name: String,
     pub ty: Ty,
     pub first: Number,
+    /// Kept by the engine, as `pose` is, and so left out of exports.
+    pub is_hidden: bool,
     pub span: Span,
-}
-
-#[derive(Clone, Debug)]
-pub struct Field {
-    pub name: String,
-    pub span: Span,
-    pub physics: Physics,
-    pub start: Start,
-    pub sources: Vec<Source>,
-    pub colors: Option<Vec<Color>>,
-}
-
-#[derive(Clone, Debug)]
-pub enum Physics {
-    Scent { substeps: u32, blocked_by: Vec<SelectorId> },
-    Diffusion { substeps: u32, spread: DialId, decay: DialId },
-    Distance,
-    Layer { update: Option<Expr> },
-}
-
-/// A field's values at tick 0.
-#[derive(Clone, Debug)]
-pub enum Start {
-    Zero,
-    Expr(Expr),
-    /// One value for each cell of the map before `repeat`.
-    Values(Vec<f32>),
-}
-
-#[derive(Clone, Debug)]
-pub struct Source {
-    pub selector: SelectorId,
-    /// None for a distance field.
-    pub strength: Option<DialId>,
-}
-
-impl Field {
-    /// Its sources, and the agents that block it.
-    pub fn selectors(&self) -> impl Iterator<Item = SelectorId> + '_ {
-        let blockers = if let Physics::Scent { blocked_by, .. } = &self.physics { &blocked_by[..] } else { &[] };
-        self.sources.iter().map(|source| source.selector).chain(blockers.iter().copied())
-    }
-
-    /// Sweeps over every cell in one tick.
-    pub fn sweeps(&self) -> u32 {
-        match &self.physics {
-            Physics::Scent { substeps, .. } | Physics::Diffusion { substeps, .. } => *substeps,
-            Physics::Layer { update } => update.is_some().into(),
-            Physics::Distance => 0,
-        }
-    }
 }
 
 /// Red, green and blue in sRGB.
 pub type Color = [u8; 3];
-
-#[derive(Clone, Debug, Default)]
-pub struct Kind {
-    pub name: String,
-    pub span: Span,
-    pub solid: bool,
-    /// Has no state of its own, so it is only a code in the cell grid.
-    pub is_tile: bool,
-    pub placement: Option<Placement>,
-    pub color: Option<Expr>,
-    pub vars: Vec<Var>,
-    /// For each way an agent can come to be, the slots that it sets and that `init` must leave alone.
-    pub origins: Vec<Vec<Slot>>,
-    pub flow: Flow,
-}
-
-#[derive(Clone, Debug)]
-pub enum Placement {
-    Positions(Vec<[u32; 2]>),
-    Random { amount: Amount, condition: Option<Expr>, span: Span },
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Amount {
-    Count(u64),
-    Density(f64),
-}
-
-impl Placement {
-    /// How many agents may be left out. Densities that add up to 1 can each round up, and the last gives way.
-    pub fn slack(&self) -> u64 {
-        matches!(self, Self::Random { amount: Amount::Density(_), .. }).into()
-    }
-}
-
-impl Amount {
-    /// How many agents that makes when `cells` cells qualify.
-    pub fn of(self, cells: u64) -> u64 {
-        match self {
-            Self::Count(count) => count,
-            Self::Density(share) => (share * cells as f64).round() as u64,
-        }
-    }
-}
-
-impl Kind {
-    /// None of its scripts moves it.
-    pub fn is_fixed(&self) -> bool {
-        !self.flow.claims().any(Claim::moves)
-    }
-
-    pub fn positions(&self) -> &[[u32; 2]] {
-        if let Some(Placement::Positions(positions)) = &self.placement { positions } else { &[] }
-    }
-
-    pub fn acts(&self) -> bool {
-        !self.flow.rounds.is_empty()
-    }
-
-    pub fn no_room(&self, span: Span, wanted: u64, free: u64) -> Diagnostic {
-        Diagnostic::new(span, format!("there is no room for {wanted} of `{}`: only {free} cells are free", self.name))
-    }
-}
 
 /// `KIND` or `KIND where COND`.
 #[derive(Clone, Debug, PartialEq)]
@@ -249,85 +152,28 @@ pub enum Fold {
     Max,
 }
 
-impl Model {
-    /// The kinds whose agents have records.
-    pub fn pooled_kinds(&self) -> impl Iterator<Item = KindId> + '_ {
-        (0..self.kinds.len()).filter(|kind| !self.kinds[*kind].is_tile)
-    }
+#[derive(Clone, Debug, PartialEq)]
+pub struct Channel {
+    pub selector: SelectorId,
+    pub message: MessageId,
+}
 
-    pub fn claims(&self) -> impl Iterator<Item = &Claim> {
-        self.kinds.iter().flat_map(|kind| kind.flow.claims())
-    }
+#[derive(Clone, Debug)]
+pub struct Note {
+    pub text: String,
+    /// It says which need was chosen, which is worth telling only when that changes.
+    pub is_choice: bool,
+}
 
-    pub fn is_spawned(&self, kind: KindId) -> bool {
-        self.claims().any(|claim| claim.child() == Some(kind))
-    }
+impl Note {
+    /// The first two notes of every model.
+    pub const DIES: usize = 0;
+    pub const IS_REMOVED: usize = 1;
+}
 
-    pub fn is_removed(&self, kind: KindId) -> bool {
-        self.claims().any(|claim| self.victim(claim) == Some(kind))
-    }
-
-    pub fn victim(&self, claim: &Claim) -> Option<KindId> {
-        match claim {
-            Claim::Remove { selector, .. } => Some(self.selectors[*selector].kind),
-            _ => None,
-        }
-    }
-
-    /// Whether agents of this kind can appear or vanish after tick 0.
-    pub fn has_turnover(&self, kind: KindId) -> bool {
-        self.is_spawned(kind) || self.is_removed(kind) || self.kinds[kind].flow.dies()
-    }
-
-    /// Whether anything about this kind's agents can change after tick 0.
-    pub fn changes(&self, kind: KindId) -> bool {
-        self.kinds[kind].acts() || self.has_turnover(kind)
-    }
-
-    /// Whether `round` changes state of `kind` that a selector's condition could read.
-    pub fn is_watched(&self, kind: KindId, round: &Round) -> bool {
-        let conditions =
-            || self.selectors.iter().filter(|selector| selector.kind == kind).flat_map(|selector| &selector.condition);
-        self.kinds[kind].flow.any_in(round, |stmt| match stmt {
-            Stmt::Set(slot @ Slot::Var(_), _) => {
-                conditions().any(|condition| condition.any(&|op| *op == Op::Read(*slot)))
-            }
-            Stmt::Set(..) | Stmt::Turn(_) => conditions().next().is_some(),
-            _ => false,
-        })
-    }
-
-    /// Whether any operation in `expr`, or in the conditions of its selectors, passes `test`.
-    pub fn mentions(&self, expr: &Expr, test: &dyn Fn(&Op) -> bool) -> bool {
-        expr.any(&|op| match op {
-            _ if test(op) => true,
-            Op::CountNear(selector, _) | Op::Face { selector, .. } => {
-                self.selectors[*selector].condition.as_ref().is_some_and(|condition| self.mentions(condition, test))
-            }
-            _ => false,
-        })
-    }
-
-    /// Agents on the map and in `positions`.
-    pub fn listed_count(&self, kind: KindId) -> u64 {
-        self.kinds[kind].positions().len() as u64 + self.terrain.count(&self.grid, |symbol| symbol.kind == Some(kind))
-    }
-
-    /// Agents at tick 0. An upper bound where a density has a `where`.
-    pub fn starting_count(&self, kind: KindId) -> u64 {
-        let random = match &self.kinds[kind].placement {
-            Some(Placement::Random { amount, .. }) => amount.of(self.floor_cells()),
-            _ => 0,
-        };
-        self.listed_count(kind) + random
-    }
-
-    pub fn floor_cells(&self) -> u64 {
-        self.grid.cells() - self.terrain.count(&self.grid, |symbol| symbol.wall)
-    }
-
-    /// Field cells times sweeps, in one tick.
-    pub fn cell_updates(&self) -> u64 {
-        self.fields.iter().map(|field| u64::from(field.sweeps()) * self.grid.cells()).sum()
-    }
+/// Whose story to tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Traced {
+    World,
+    Agent(KindId, u64),
 }

@@ -1,11 +1,11 @@
 //! What `run` reports, and the folder that `--out` writes.
 //!
-//! Every name in a CSV is an identifier, so none needs quoting and none can read as a formula.
+//! Only schedule entries have names that are free text. Every other name is an identifier, which needs no quoting.
 
 use super::PendingFile;
 use crate::error::Result;
 use crate::model::Model;
-use crate::sim::{Sample, Sim, Value};
+use crate::sim::{Progress, Sim, Totals, Value};
 use npyz::WriterBuilder;
 use serde::Serialize;
 use std::path::{Path, PathBuf};
@@ -14,6 +14,8 @@ use std::time::Duration;
 #[derive(Serialize)]
 pub struct Summary {
     pub ticks: u32,
+    /// The date and time of the last tick.
+    pub clock: String,
     pub hash: String,
     pub metrics: serde_json::Map<String, serde_json::Value>,
     pub adapter: String,
@@ -22,8 +24,9 @@ pub struct Summary {
     pub stopped: bool,
     pub setup_seconds: f64,
     pub seconds: f64,
-    pub agent_steps: u64,
     pub cell_updates: u64,
+    #[serde(flatten)]
+    pub totals: Totals,
 }
 
 impl Summary {
@@ -31,6 +34,7 @@ impl Summary {
         let names = sim.model().metrics.iter().map(|metric| metric.name.clone());
         Ok(Self {
             ticks: sim.tick(),
+            clock: sim.model().clock.show(sim.time()),
             metrics: names.zip(sim.metrics().values.iter().map(to_json)).collect(),
             hash: format!("{:016x}", sim.hash()?),
             adapter: sim.gpu().info.name.clone(),
@@ -38,7 +42,7 @@ impl Summary {
             stopped: sim.is_stopped(),
             setup_seconds: setup.as_secs_f64(),
             seconds: stepping.as_secs_f64(),
-            agent_steps: sim.agent_steps(),
+            totals: sim.totals(),
             cell_updates: sim.cell_updates(),
         })
     }
@@ -64,38 +68,64 @@ fn write_row(
     })
 }
 
+/// A CSV cell that a spreadsheet shows as text, and never runs as a formula.
+fn as_text(text: &str) -> String {
+    let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+    format!("\"{guard}{}\"", text.replace('"', "\"\""))
+}
+
 /// A folder being filled. Nothing in it is replaced until everything has been written.
 pub struct Results {
     folder: PathBuf,
     metrics: PendingFile,
+    /// None for a world with no schedule.
+    calendar: Option<PendingFile>,
 }
 
 impl Results {
     pub fn create(folder: &Path, model: &Model) -> Result<Self> {
         let mut metrics = PendingFile::create(folder.join("metrics.csv"))?;
         write_row(&mut metrics, model.metrics.iter().map(|metric| &metric.name), format_args!("tick"))?;
-        Ok(Self { folder: folder.to_owned(), metrics })
+        let mut calendar =
+            (!model.schedule.is_empty()).then(|| PendingFile::create(folder.join("calendar.csv"))).transpose()?;
+        calendar
+            .iter_mut()
+            .try_for_each(|file| write_row(file, ["time", "name", "due", "outcome"].iter(), format_args!("tick")))?;
+        Ok(Self { folder: folder.to_owned(), metrics, calendar })
     }
 
-    pub fn add(&mut self, samples: &[Sample]) -> Result<()> {
-        samples
-            .iter()
-            .try_for_each(|sample| write_row(&mut self.metrics, sample.values.iter(), format_args!("{}", sample.tick)))
+    pub fn add(&mut self, model: &Model, progress: &Progress) -> Result<()> {
+        for sample in &progress.samples {
+            write_row(&mut self.metrics, sample.values.iter(), format_args!("{}", sample.tick))?;
+        }
+        let Some(calendar) = &mut self.calendar else { return Ok(()) };
+        progress.events.iter().try_for_each(|event| {
+            let (name, outcome) =
+                (as_text(&model.schedule[event.entry].script.name), if event.is_dropped { "dropped" } else { "ran" });
+            let cells = [model.clock.show(event.time), name, model.clock.show(event.due), outcome.into()];
+            write_row(calendar, cells.iter(), format_args!("{}", event.tick))
+        })
     }
 
-    /// For a run that failed: keeps the metrics so far under a name of their own, and gives it.
+    /// For a run that failed: keeps what was logged so far under names of its own, and gives that of the metrics.
     pub fn keep_partial(self) -> Result<PathBuf> {
         let path = self.folder.join("metrics.partial.csv");
+        self.calendar.map_or(Ok(()), |file| file.renamed(&self.folder.join("calendar.partial.csv")).commit())?;
         self.metrics.renamed(&path).commit().map(|()| path)
     }
 
     pub fn finish(self, sim: &mut Sim, summary: &Summary) -> Result<()> {
-        let mut files = vec![self.metrics];
+        let mut files: Vec<PendingFile> = std::iter::once(self.metrics).chain(self.calendar).collect();
         for (id, kind) in sim.model().kinds.iter().enumerate() {
             let mut file = PendingFile::create(self.folder.join("agents").join(format!("{}.csv", kind.name)))?;
-            write_row(&mut file, kind.vars.iter().map(|var| &var.name), format_args!("id,x,y"))?;
+            let shown = || kind.vars.iter().filter(|var| !var.is_hidden);
+            write_row(&mut file, shown().map(|var| &var.name), format_args!("id,x,y"))?;
             sim.each_agent(id, |agent| {
-                write_row(&mut file, agent.vars.iter(), format_args!("{},{},{}", agent.id, agent.x, agent.y))
+                write_row(
+                    &mut file,
+                    agent.vars.iter().take(shown().count()),
+                    format_args!("{},{},{}", agent.id, agent.x, agent.y),
+                )
             })?;
             files.push(file);
         }

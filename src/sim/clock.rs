@@ -1,37 +1,59 @@
 //! What kernels are told about a tick.
 
+use super::calendar::Calendar;
 use crate::model::Model;
-use jiff::SignedDuration;
+
+const WEEK: i128 = 604_800_000_000;
 
 /// See `Now` in `frame.wgsl`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct Now {
+    due: [u32; 4],
     key: [u32; 2],
     pub tick: u32,
+    beat: i32,
     time: f32,
     hour: i32,
     minute: i32,
     weekday: i32,
-    pub counter: u32,
+    job: u32,
+    counter: u32,
+    padding: [u32; 2],
 }
 
 impl Now {
-    pub fn at(model: &Model, tick: u32) -> Self {
-        let time = f64::from(tick) * model.clock.dt;
-        // Weeks repeat, so the hour and weekday hold however far the date runs. Rounding keeps 600 × 0.1 s a minute.
-        let within_week = SignedDuration::from_micros((time % 604_800.0 * 1e6).round() as i64);
-        let date = model.clock.start.saturating_add(within_week);
-        let key = mix(mix(model.seed).wrapping_add(tick.into()));
+    pub fn new(model: &Model, calendar: &Calendar) -> Self {
+        let (tick, time) = (calendar.tick(), calendar.time(model));
+        // Weeks repeat, so the hour and weekday hold however far the date runs.
+        let date = model.clock.date(time % WEEK).or(model.clock.date(time % WEEK - WEEK)).unwrap_or_default();
         Self {
-            key: [key as u32, (key >> 32) as u32],
+            key: bytemuck::cast(mix(mix(model.seed).wrapping_add(tick.into()))),
             tick,
-            time: time as f32,
+            beat: calendar.beat(model),
+            time: (time as f64 / 1e6) as f32,
             hour: date.hour().into(),
             minute: date.minute().into(),
             weekday: date.weekday().to_monday_one_offset().into(),
-            counter: 0,
+            ..bytemuck::Zeroable::zeroed()
         }
+    }
+
+    /// With random numbers of its own, for the `nth` schedule entry of the tick.
+    pub fn for_entry(self, nth: u64) -> Self {
+        Self { key: bytemuck::cast(mix(bytemuck::cast::<_, u64>(self.key).wrapping_add(nth))), ..self }
+    }
+
+    pub fn with_due(self, due: u128) -> Self {
+        Self { due: bytemuck::cast(due), ..self }
+    }
+
+    pub fn due(&self) -> u128 {
+        bytemuck::cast(self.due)
+    }
+
+    pub fn in_job(self, job: u32) -> Self {
+        Self { job, ..self }
     }
 
     pub fn with_counter(self, counter: u32) -> Self {

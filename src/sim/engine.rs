@@ -6,14 +6,14 @@ use crate::codegen::{Pass, Program};
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::layout::{Binding, Dispatch, Layout, Linked, Window};
-use crate::model::Model;
+use crate::model::{Gate, Model};
 use std::collections::HashMap;
 use std::num::NonZeroU64;
 
 /// Uniform bindings start at multiples of this on every adapter.
 const UNIFORM_STRIDE: usize = 256;
-/// The most [`Now`] records in one submission.
-pub const MOST_NOWS: u32 = 1024;
+/// The most jobs in one submission.
+pub const MOST_JOBS: u32 = 1024;
 
 pub struct Engine {
     pub gpu: Gpu,
@@ -42,6 +42,14 @@ pub struct Bound {
     /// For even ticks and odd ones.
     bind_groups: [wgpu::BindGroup; 2],
     groups: [u32; 2],
+    gate: Gate,
+}
+
+impl Bound {
+    /// Roughly what it costs: its workgroups, and some more for the dispatch itself.
+    pub fn weight(&self, now: &Now) -> u64 {
+        if self.gate.is_open(now.due()) { 8 + u64::from(self.groups[0]) * u64::from(self.groups[1]) } else { 0 }
+    }
 }
 
 /// Some dispatches to run, and the tick that they are told it is.
@@ -71,7 +79,7 @@ impl Engine {
     pub fn new(gpu: Gpu, model: &Model, program: &Program, layout: Layout) -> Result<Self> {
         let buffers =
             Buffers::new(&gpu, model, &layout, program.control.words()).map_err(|error| layout.explain(error))?;
-        let nows = gpu.uniform("ticks", u64::from(MOST_NOWS) * UNIFORM_STRIDE as u64)?;
+        let nows = gpu.uniform("ticks", u64::from(MOST_JOBS) * UNIFORM_STRIDE as u64)?;
         Ok(Self { gpu, layout, buffers, nows, pipelines: HashMap::new() })
     }
 
@@ -108,6 +116,7 @@ impl Engine {
                     pipeline: pipeline.clone(),
                     bind_groups,
                     groups: dispatch.groups,
+                    gate: pass.gate,
                 });
             }
         }
@@ -165,26 +174,18 @@ impl Engine {
 
     /// Submits `jobs`, and then a copy of the control buffer into `staging`.
     pub fn submit(&self, jobs: &[Job], staging: &wgpu::Buffer) -> wgpu::SubmissionIndex {
-        let mut nows: Vec<Now> = Vec::new();
         let mut encoder = self.gpu.device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
         let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
-        for (dispatches, now) in jobs {
-            if nows.last().is_none_or(|last| bytemuck::bytes_of(last) != bytemuck::bytes_of(now)) {
-                nows.push(*now);
-            }
-            for bound in *dispatches {
+        for (job, (dispatches, now)) in jobs.iter().enumerate() {
+            for bound in dispatches.iter().filter(|bound| bound.gate.is_open(now.due())) {
                 pass.set_pipeline(&bound.pipeline);
-                pass.set_bind_group(
-                    0,
-                    &bound.bind_groups[now.tick as usize % 2],
-                    &[((nows.len() - 1) * UNIFORM_STRIDE) as u32],
-                );
+                pass.set_bind_group(0, &bound.bind_groups[now.tick as usize % 2], &[(job * UNIFORM_STRIDE) as u32]);
                 pass.dispatch_workgroups(bound.groups[0], bound.groups[1], 1);
             }
         }
         drop(pass);
         encoder.copy_buffer_to_buffer(&self.buffers.control, 0, staging, 0, staging.size());
-        self.gpu.queue.write_buffer(&self.nows, 0, &spaced(nows.into_iter()));
+        self.gpu.queue.write_buffer(&self.nows, 0, &spaced((0..).zip(jobs).map(|(job, (_, now))| now.in_job(job))));
         self.gpu.queue.submit([encoder.finish()])
     }
 

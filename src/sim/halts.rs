@@ -2,8 +2,8 @@
 
 use super::Sim;
 use super::clock::Now;
-use super::engine::{Job, MOST_NOWS};
-use crate::codegen::control::{Control, Counter, HALT, HALT_DETAIL, HALT_STEP, HALT_TICK, Halt, SERIALS};
+use super::engine::{Job, MOST_JOBS};
+use crate::codegen::control::{Control, Counter, HALT, HALT_DETAIL, HALT_JOB, HALT_STEP, Halt, SERIALS};
 use crate::error::{Error, Result};
 use crate::layout::{Capacities, Layout};
 use crate::model::FieldId;
@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 
 #[derive(Clone, Copy)]
 pub struct Halted {
-    reason: Halt,
-    pub tick: u32,
+    pub reason: Halt,
+    pub job: u32,
     pub step: u32,
     detail: u32,
 }
@@ -21,11 +21,7 @@ impl Halted {
     pub fn read(control: &[u32]) -> Option<Self> {
         let word = |at: u32| control[at as usize];
         let reason = Halt::ALL.into_iter().find(|reason| *reason as u32 == word(HALT))?;
-        Some(Self { reason, tick: word(HALT_TICK), step: word(HALT_STEP), detail: word(HALT_DETAIL) })
-    }
-
-    pub fn last_whole_tick(self) -> u32 {
-        if self.reason == Halt::Stop { self.tick } else { self.tick.saturating_sub(1) }
+        Some(Self { reason, job: word(HALT_JOB), step: word(HALT_STEP), detail: word(HALT_DETAIL) })
     }
 }
 
@@ -36,11 +32,11 @@ pub fn wide(control: &[u32], at: u32) -> u64 {
 
 impl Sim {
     /// Deals with a halt, and lets passes run again.
-    pub(super) fn handle(&mut self, halted: Halted, control: &[u32]) -> Result<()> {
+    pub(super) fn handle(&mut self, halted: Halted, now: Now, control: &[u32]) -> Result<()> {
         self.engine.write_control(HALT, &[0; 4]);
         match halted.reason {
             Halt::Grow => self.grow_for_births(control).map_err(|error| self.during(error)),
-            Halt::Search => self.search(halted.detail as usize, halted.tick),
+            Halt::Search => self.search(halted.detail as usize, now),
             Halt::Stop => {
                 self.is_stopped = true;
                 Ok(())
@@ -48,7 +44,7 @@ impl Sim {
             Halt::Fault => {
                 self.is_stopped = true;
                 let mut fault = self.program.faults[halted.detail as usize - 1].clone();
-                fault.message = format!("at tick {}: {}", halted.tick, fault.message);
+                fault.message = format!("at tick {}: {}", now.tick, fault.message);
                 Err(Error::Script(self.model.sources.errors(&[fault])))
             }
         }
@@ -63,9 +59,9 @@ impl Sim {
     }
 
     /// Deals with any halt that the control buffer shows, and passes the buffer on.
-    pub(super) fn finish(&mut self, control: Result<Vec<u32>>) -> Result<Vec<u32>> {
+    pub(super) fn finish(&mut self, now: Now, control: Result<Vec<u32>>) -> Result<Vec<u32>> {
         let control = control?;
-        Halted::read(&control).map_or(Ok(()), |halted| self.handle(halted, &control)).map(|()| control)
+        Halted::read(&control).map_or(Ok(()), |halted| self.handle(halted, now, &control)).map(|()| control)
     }
 
     fn grow_for_births(&mut self, control: &[u32]) -> Result<()> {
@@ -96,10 +92,10 @@ impl Sim {
     }
 
     /// Works out a distance field afresh.
-    pub(super) fn search(&mut self, field: FieldId, tick: u32) -> Result<()> {
+    pub(super) fn search(&mut self, field: FieldId, now: Now) -> Result<()> {
         // Clears the changed flag and the three list lengths.
         self.engine.write_control(self.program.control.changed(field), &[0; 4]);
-        let (now, first) = (Now::at(&self.model, tick), self.search_turns.get(&field).copied().unwrap_or(0));
+        let first = self.search_turns.get(&field).copied().unwrap_or(0);
         let (mut turn, mut turns) = (first, 8);
         loop {
             let started = Instant::now();
@@ -107,14 +103,14 @@ impl Sim {
             let (restart, relax) = passes.dispatches.split_at(passes.dispatches.len() - passes.starting_at(1).len());
             let job = |turn| (if turn == first { restart } else { relax }, now.with_counter(turn));
             let jobs: Vec<Job> = (turn..turn + turns).map(job).collect();
-            let control = self.finish(self.engine.run(&jobs))?;
+            let control = self.finish(now, self.engine.run(&jobs))?;
             turn += turns;
             if control[(self.program.control.search(field) + turn % 3) as usize] == 0 {
                 self.search_turns.insert(field, turn);
                 return Ok(());
             }
             if started.elapsed() < Duration::from_millis(25) {
-                turns = ((turn - first) / 2).clamp(turns, MOST_NOWS);
+                turns = ((turn - first) / 2).clamp(turns, MOST_JOBS);
             }
         }
     }

@@ -1,6 +1,8 @@
 //! A running world: its buffers, and the loop that feeds ticks to the GPU.
 
+mod agenda;
 mod buffers;
+mod calendar;
 mod clock;
 mod engine;
 mod halts;
@@ -8,14 +10,18 @@ mod read;
 mod setup;
 mod stepping;
 
+pub use calendar::Event;
 pub use read::{Agent, Sample, Value};
-pub use stepping::{Progress, TIDY_EVERY};
+pub use stepping::{Line, Progress, TIDY_EVERY};
 
 use crate::codegen::{self, Pass, Program};
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::layout::{Capacities, Layout};
-use crate::model::{FieldId, Model};
+use crate::model::{FieldId, Micros, Model};
+use agenda::Agenda;
+use calendar::Calendar;
+use clock::Now;
 use engine::{Engine, PassList};
 use std::collections::BTreeMap;
 
@@ -24,19 +30,37 @@ pub struct Sim {
     program: Program,
     engine: Engine,
     lists: Lists,
+    agenda: Agenda,
+    /// The last tick that is complete, what its kernels were told, and its clock.
     tick: u32,
+    now: Now,
+    time: Micros,
     is_stopped: bool,
+    /// What the traced agent did in its `init`, before the first tick.
+    prologue: Vec<Line>,
     /// The metrics of the last sampled tick.
     latest: Sample,
-    agent_steps: u64,
+    totals: Totals,
     pace: stepping::Pace,
     /// The turns that each distance search has taken. See `distance.wgsl`.
     search_turns: BTreeMap<FieldId, u32>,
 }
 
+/// Counts over all the ticks so far.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+pub struct Totals {
+    /// Agents with behaviour, summed over ticks.
+    pub agent_steps: u64,
+    /// Occurrences of schedule entries that were later than their `drop_after`.
+    pub dropped_entries: u64,
+    /// Agents that a world script's `spawn` found no room for.
+    pub unplaced: u64,
+}
+
 /// The lists of passes that run again and again, bound to the current buffers.
 #[derive(Default)]
 struct Lists {
+    entries: Vec<PassList>,
     tick: PassList,
     sample: PassList,
     tidy: PassList,
@@ -58,7 +82,11 @@ impl Sim {
             tick: 0,
             is_stopped: false,
             latest: Sample::default(),
-            agent_steps: 0,
+            totals: Totals::default(),
+            agenda: Agenda::new(&model),
+            now: Now::new(&model, &Calendar::new(&model)),
+            time: 0,
+            prologue: Vec::new(),
             pace: stepping::Pace::default(),
             search_turns: BTreeMap::new(),
             model,
@@ -98,9 +126,18 @@ impl Sim {
         &self.latest
     }
 
-    /// Agents with behaviour, summed over the ticks so far.
-    pub fn agent_steps(&self) -> u64 {
-        self.agent_steps
+    pub fn totals(&self) -> Totals {
+        self.totals
+    }
+
+    /// The clock, counted from tick 0.
+    pub fn time(&self) -> Micros {
+        self.time
+    }
+
+    /// What setting up brought: the metrics of tick 0, and the start of any trace. Ask before running.
+    pub fn opening(&self) -> Progress {
+        Progress { samples: vec![self.latest.clone()], story: self.prologue.clone(), ..Progress::default() }
     }
 
     /// Field cells times sweeps, summed over the ticks so far.
@@ -115,6 +152,7 @@ impl Sim {
             program.searches.iter().map(|(field, search)| Ok((*field, bind(&[search.restart, search.relax])?)));
         self.lists = Lists {
             searches: searches.collect::<Result<_>>()?,
+            entries: program.entries.iter().map(|passes| bind(passes)).collect::<Result<_>>()?,
             tick: bind(&program.tick)?,
             sample: bind(&program.sample)?,
             tidy: bind(&program.tidy)?,

@@ -1,18 +1,19 @@
 //! Reads a world back: its metrics, hash, fields, agents and picture.
 
 use super::Sim;
-use super::clock::Now;
 use super::engine::Output;
 use super::halts::wide;
 use crate::codegen::control::{Control, Counter, DEAD, HASH, LIFE_SHIFT, METRIC_WORDS, cell_code};
 use crate::codegen::store::{Array, Column, Plane};
 use crate::codegen::{PIXEL_WORDS, Picture};
 use crate::error::Result;
-use crate::model::{FieldId, KindId, Model, Ty};
+use crate::layout::Records;
+use crate::model::{FieldId, KindId, Model, Ty, Var};
+use std::collections::HashMap;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
-    /// The mean, least or greatest of nothing.
+    /// The mean, least or greatest of nothing, or a reference to `nobody`.
     Null,
     Bool(bool),
     Int(i64),
@@ -25,7 +26,7 @@ impl Value {
     fn decode(model: &Model, ty: Ty, word: u32) -> Self {
         match ty {
             Ty::Bool => Self::Bool(word != 0),
-            Ty::Int | Ty::Color => Self::Int(word.cast_signed().into()),
+            Ty::Int | Ty::Agent(_) | Ty::Color => Self::Int(word.cast_signed().into()),
             Ty::Float => Self::Float(f32::from_bits(word)),
             Ty::Enum(names) => model.enums[names].get(word as usize).cloned().map_or(Self::Null, Self::Name),
         }
@@ -66,7 +67,44 @@ pub struct Agent {
     pub id: u64,
     pub x: u32,
     pub y: u32,
+    /// A reference gives the id of its subject.
     pub vars: Vec<Value>,
+}
+
+/// A copy of one kind's records.
+struct Pool<'a> {
+    records: &'a Records,
+    pieces: Vec<Vec<u32>>,
+    used: u32,
+    first_serial: u32,
+}
+
+impl Pool<'_> {
+    fn word(&self, slot: u32, column: Column) -> u32 {
+        self.pieces[(u64::from(slot) / self.records.piece) as usize][self.records.word(slot.into(), column)]
+    }
+
+    fn word_if_kept(&self, slot: u32, column: Column) -> Option<u32> {
+        self.records.columns.contains(&column).then(|| self.word(slot, column))
+    }
+
+    /// The id and slot of each living agent, in order of id.
+    fn living(&self) -> Vec<(u64, u32)> {
+        let id = |slot| {
+            u64::from(self.word(slot, Column::Id))
+                | u64::from(self.word_if_kept(slot, Column::IdHigh).unwrap_or(0)) << 32
+        };
+        let is_alive = |slot: &u32| self.word(*slot, Column::State) >> LIFE_SHIFT & 3 != DEAD;
+        let mut living: Vec<(u64, u32)> = (0..self.used).filter(is_alive).map(|slot| (id(slot), slot)).collect();
+        living.sort_unstable();
+        living
+    }
+
+    fn ids_by_reference(self) -> HashMap<u32, u64> {
+        let serial =
+            |id: u64, slot| self.word_if_kept(slot, Column::Serial).unwrap_or_else(|| self.first_serial + id as u32);
+        self.living().into_iter().map(|(id, slot)| (serial(id, slot) + 1, id)).collect()
+    }
 }
 
 impl Sim {
@@ -99,7 +137,7 @@ impl Sim {
             Some(Output { buffer: &buffer, pixels: 0 }),
         )?;
         for bound in list.dispatches.chunks(1) {
-            self.engine.run(&[(bound, Now::at(&self.model, self.tick))])?;
+            self.engine.run(&[(bound, self.now)])?;
             let rows = &mut values[bound[0].window.start as usize * width..bound[0].window.end as usize * width];
             rows.copy_from_slice(bytemuck::cast_slice(&self.gpu().read(&buffer, 0..rows.len() as u64)?));
         }
@@ -116,29 +154,44 @@ impl Sim {
                 columns.zip(ids.by_ref()).try_for_each(|(x, id)| visit(Agent { id, x, y, vars: Vec::new() }))
             });
         }
+        let vars = &model.kinds[kind].vars;
+        let referred = |var: &Var| {
+            if let Ty::Agent(Some(other)) = var.ty {
+                self.pool(other).map(Pool::ids_by_reference)
+            } else {
+                Ok(HashMap::new())
+            }
+        };
+        let referred: Vec<HashMap<u32, u64>> = vars.iter().map(referred).collect::<Result<_>>()?;
+        let pool = self.pool(kind)?;
+        pool.living().into_iter().try_for_each(|(id, slot)| {
+            let value = |(index, var): (usize, &Var)| match (var.ty, pool.word(slot, Column::Var(index))) {
+                (Ty::Agent(_), word) => {
+                    referred[index].get(&word).map_or(Value::Null, |id| Value::Int(id.cast_signed()))
+                }
+                (ty, word) => Value::decode(model, ty, word),
+            };
+            let position = pool.word(slot, Column::Position);
+            visit(Agent {
+                id,
+                x: position & 0xffff,
+                y: position >> 16,
+                vars: vars.iter().enumerate().map(value).collect(),
+            })
+        })
+    }
+
+    fn pool(&self, kind: KindId) -> Result<Pool<'_>> {
+        let engine = &self.engine;
         let records = &engine.layout.arrays.records[&Array::Agents(kind)];
         let read_piece = |(piece, buffer): (usize, usize)| {
             engine.gpu.read(&engine.buffers.arrays[buffer], records.offset..records.offset + records.piece_words(piece))
         };
-        let pieces: Vec<Vec<u32>> = records.buffers.clone().enumerate().map(read_piece).collect::<Result<_>>()?;
-        let word =
-            |slot: u32, column| pieces[(u64::from(slot) / records.piece) as usize][records.word(slot.into(), column)];
-        let has_high = records.columns.contains(&Column::IdHigh);
-        let id = |slot| {
-            u64::from(word(slot, Column::Id)) | if has_high { u64::from(word(slot, Column::IdHigh)) << 32 } else { 0 }
-        };
-        let used = engine.run(&[])?[Control::counter(kind, Counter::Used) as usize];
-        let mut living: Vec<(u64, u32)> = (0..used)
-            .filter(|slot| word(*slot, Column::State) >> LIFE_SHIFT & 3 != DEAD)
-            .map(|slot| (id(slot), slot))
-            .collect();
-        living.sort_unstable();
-        living.into_iter().try_for_each(|(id, slot)| {
-            let vars = model.kinds[kind].vars.iter().enumerate();
-            let vars = vars.map(|(index, var)| Value::decode(model, var.ty, word(slot, Column::Var(index)))).collect();
-            let position = word(slot, Column::Position);
-            visit(Agent { id, x: position & 0xffff, y: position >> 16, vars })
-        })
+        let pieces = records.buffers.clone().enumerate().map(read_piece).collect::<Result<_>>()?;
+        let control = engine.run(&[])?;
+        let [used, first_serial] =
+            [Counter::Used, Counter::FirstSerial].map(|counter| control[Control::counter(kind, counter) as usize]);
+        Ok(Pool { records, pieces, used, first_serial })
     }
 
     pub fn agents(&self, kind: KindId) -> Result<Vec<Agent>> {
@@ -165,7 +218,7 @@ impl Sim {
             let buffer = self.gpu().storage("picture", 4 * (header + u64::from(PIXEL_WORDS) * u64::from(pixels)))?;
             self.gpu().write(&buffer, 0, &strip.words());
             let list = self.engine.bind(&self.program, &self.program.draw, Some(Output { buffer: &buffer, pixels }))?;
-            self.finish(self.engine.run(&[(&list.dispatches, Now::at(&self.model, self.tick))]))?;
+            self.finish(self.now, self.engine.run(&[(&list.dispatches, self.now)]))?;
             bytes.extend(bytemuck::cast_slice(&self.gpu().read(&buffer, header..header + u64::from(pixels))?));
         }
         bytes.truncate(4 * width as usize * height as usize);

@@ -1,7 +1,6 @@
 //! Builds tick 0: uploads the map, and follows the program's setup stages.
 
-use super::Sim;
-use super::clock::Now;
+use super::{Line, Sim};
 use crate::codegen::control::{Control, Counter, FREE, HALT, Halt, MATCHING, SERIALS, WALL, cell_code};
 use crate::codegen::store::{Array, Column, Plane};
 use crate::codegen::{Pass, Stage, UNSET};
@@ -16,6 +15,11 @@ impl Sim {
         }
         self.bind_lists()?;
         self.upload_cells()?;
+        if let Some(regions) = &self.model.regions {
+            let (model, engine) = (&self.model, &self.engine);
+            let region = regions.spread(&model.terrain, &model.grid);
+            engine.buffers.upload(&engine.gpu, &engine.layout, Plane::Region, model.grid.width, region)?;
+        }
         for kind in 0..self.model.kinds.len() {
             if self.model.listed_count(kind) > 0 {
                 self.upload_listed(kind)?;
@@ -32,23 +36,24 @@ impl Sim {
             }
         }
         self.warm_up()?;
-        let control = self.finish(self.engine.run(&[(&self.lists.sample.dispatches, Now::at(&self.model, 0))]))?;
+        let control = self.finish(self.now, self.engine.run(&[(&self.lists.sample.dispatches, self.now)]))?;
         self.latest = self.sample(&control, 0, 0);
+        self.prologue = self.notes(&control).map(|(_, note)| Line { tick: 0, time: 0, note }).collect();
         Ok(())
     }
 
     /// Runs passes at the current tick, and gives the control buffer.
     pub(super) fn run_once(&mut self, passes: &[Pass]) -> Result<Vec<u32>> {
         let list = self.engine.bind(&self.program, passes, None)?;
-        self.finish(self.engine.run(&[(&list.dispatches, Now::at(&self.model, self.tick))]))
+        self.finish(self.now, self.engine.run(&[(&list.dispatches, self.now)]))
     }
 
     /// Some drivers compile a kernel when it is first dispatched, which belongs to setup and not to the first tick.
     fn warm_up(&mut self) -> Result<()> {
-        let now = Now::at(&self.model, 0);
         self.engine.write_control(HALT, &[Halt::Stop as u32]);
-        self.engine
-            .run(&[&self.lists.tick, &self.lists.tidy, &self.lists.renumber].map(|list| (&list.dispatches[..], now)))?;
+        for list in [&self.lists.tick, &self.lists.tidy, &self.lists.renumber].into_iter().chain(&self.lists.entries) {
+            self.engine.run(&[(&list.dispatches, self.now.with_due(u128::MAX))])?;
+        }
         self.engine.write_control(HALT, &[0]);
         Ok(())
     }
@@ -141,7 +146,7 @@ impl Sim {
         let Some(placement @ Placement::Random { amount, span, .. }) = &declared.placement else { return Ok(()) };
         let control = self.engine.run(&[])?;
         let (wanted, free) = (amount.of(control[MATCHING as usize].into()), u64::from(control[FREE as usize]));
-        let shares_cells = !declared.solid && matches!(amount, Amount::Count(_)) && free > 0;
+        let shares_cells = !declared.can_be_solid() && matches!(amount, Amount::Count(_)) && free > 0;
         if wanted > free + placement.slack() && !shares_cells {
             return Err(Error::World(self.model.sources.errors(&[declared.no_room(*span, wanted, free)])));
         }
@@ -153,6 +158,6 @@ impl Sim {
 
     fn search_if_changed(&mut self, field: FieldId) -> Result<()> {
         let has_changed = self.engine.run(&[])?[self.program.control.changed(field) as usize] != 0;
-        if has_changed || !self.search_turns.contains_key(&field) { self.search(field, 0) } else { Ok(()) }
+        if has_changed || !self.search_turns.contains_key(&field) { self.search(field, self.now) } else { Ok(()) }
     }
 }

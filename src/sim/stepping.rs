@@ -1,129 +1,155 @@
-//! Feeds ticks to the GPU in batches, writing the next while the last one runs.
+//! Feeds jobs to the GPU in batches, writing the next while the last one runs.
 
-use super::clock::Now;
-use super::engine::{Job, MOST_NOWS};
+use super::agenda::{Task, Work};
+use super::calendar::Event;
+use super::engine::{Job, MOST_JOBS};
 use super::halts::{Halted, wide};
 use super::{Sample, Sim};
-use crate::codegen::control::{AGENT_STEPS, Control, Counter, SAMPLE_ROWS};
+use crate::codegen::control::{AGENT_STEPS, Control, Counter, Halt, SAMPLE_ROWS, TRACED_JOBS, UNPLACED};
 use crate::error::Result;
+use crate::model::Micros;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 /// Long enough to hide the cost of a submission, and far from the 2 s at which Windows resets a device.
 const BATCH_TIME: Duration = Duration::from_millis(50);
-/// Part of a world's results: changing it changes hashes.
-const RENUMBER_EVERY: u32 = 16;
 /// Agents drift too little in this many ticks to spoil their order.
 pub const TIDY_EVERY: u32 = 48;
 
 /// What a batch of ticks brought.
-pub struct Progress<'a> {
+#[derive(Default)]
+pub struct Progress {
+    /// The last tick that is complete.
     pub tick: u32,
-    pub samples: &'a [Sample],
+    pub samples: Vec<Sample>,
+    pub events: Vec<Event>,
+    pub story: Vec<Line>,
+}
+
+/// Something that the traced agent did.
+#[derive(Clone, Copy, Debug)]
+pub struct Line {
+    pub tick: u32,
+    pub time: Micros,
+    /// An index into the model's `notes`.
+    pub note: usize,
 }
 
 /// How work is being cut up. None of it affects results.
+#[derive(Default)]
 pub struct Pace {
-    batch: u32,
-    tidy_every: u32,
-    last_tidy: u32,
+    /// The weight at which a batch ends. Ticks with nothing due weigh little, so many more of them fit.
+    weight: u64,
     /// A tick, and how many agents had ever been born by then.
     births: (u32, u64),
 }
 
-impl Default for Pace {
-    fn default() -> Self {
-        Self { batch: 1, tidy_every: TIDY_EVERY, last_tidy: 0, births: (0, 0) }
-    }
-}
-
-/// The next pass to run.
-#[derive(Clone, Copy)]
-struct Cursor {
-    tick: u32,
-    step: u32,
-}
-
 struct Batch {
-    last: u32,
-    ticks: u32,
-    /// It finishes a tick that halted, so its time says nothing about how long ticks take.
-    resumes: bool,
-    sampled: Vec<u32>,
+    tasks: Vec<Task>,
+
+    weight: u64,
     staging: wgpu::Buffer,
     submission: wgpu::SubmissionIndex,
 }
 
 impl Sim {
     /// Runs until tick `until`, or until the world stops. The last tick is always sampled.
-    pub fn run_until(&mut self, until: u32, mut report: impl FnMut(Progress) -> Result<()>) -> Result<()> {
-        let mut next = Cursor { tick: self.tick + 1, step: 0 };
+    pub fn run_until(&mut self, until: u32, mut report: impl FnMut(&Progress) -> Result<()>) -> Result<()> {
         let mut flying: VecDeque<Batch> = VecDeque::new();
-        let mut started = Instant::now();
+        // Whatever is queued behind a halt is wasted, so run ahead only once a batch has gone through without one.
+        let (mut depth, mut started) = (1, Instant::now());
         while self.tick < until && !self.is_stopped {
-            // Whatever is queued behind a halt is wasted, so run ahead only when halts are rare.
-            while next.tick <= until && flying.len() < self.pace.batch.min(2) as usize {
-                flying.push_back(self.submit_batch(&mut next, until)?);
+            while flying.len() < depth
+                && let Some(batch) = self.submit_batch(until)?
+            {
+                flying.push_back(batch);
             }
-            let Some(batch) = flying.pop_front() else { break };
+            let Some(mut batch) = flying.pop_front() else { break };
             let control =
                 self.engine.gpu.collect(&batch.staging, batch.submission).map_err(|error| self.during(error))?;
             let halted = Halted::read(&control);
-            self.tick = halted.map_or(batch.last, Halted::last_whole_tick);
-            self.agent_steps = wide(&control, AGENT_STEPS);
-            let rows = (0..).zip(batch.sampled).filter(|(_, tick)| *tick <= self.tick);
-            let samples: Vec<Sample> = rows.map(|(row, tick)| self.sample(&control, row, tick)).collect();
-            self.latest = samples.last().unwrap_or(&self.latest).clone();
-            report(Progress { tick: self.tick, samples: &samples })?;
-            self.adapt_tidying(&control);
+            let finished = halted
+                .map_or(batch.tasks.len(), |halted| halted.job as usize + usize::from(halted.reason == Halt::Stop));
+            report(&self.take_progress(&batch.tasks, finished, &control))?;
             if let Some(halted) = halted {
-                flying.clear();
-                self.handle(halted, &control)?;
-                next = Cursor { tick: halted.tick, step: halted.step };
-                self.pace.batch = (self.pace.batch / 4).max(1);
-                self.pace.last_tidy = self.pace.last_tidy.min(self.tick.saturating_sub(self.pace.tidy_every / 2));
-            } else if !batch.resumes {
-                let fitting = f64::from(batch.ticks) * BATCH_TIME.as_secs_f64() / started.elapsed().as_secs_f64();
-                self.pace.batch = (fitting as u32).clamp(1, (2 * self.pace.batch).min(MOST_NOWS));
+                let now = batch.tasks[halted.job as usize].now;
+                batch.tasks[halted.job as usize].step = halted.step;
+                let later: Vec<Task> = flying.drain(..).flat_map(|batch| batch.tasks).collect();
+                self.agenda.put_back(batch.tasks.drain(finished..).chain(later));
+                self.handle(halted, now, &control)?;
+                (depth, self.pace.weight) = (1, self.pace.weight / 4);
+            } else if batch.tasks[0].step == 0 {
+                let fitting = batch.weight as f64 * BATCH_TIME.as_secs_f64() / started.elapsed().as_secs_f64();
+                (depth, self.pace.weight) = (2, (fitting as u64).min(2 * self.pace.weight.max(batch.weight)));
             }
             started = Instant::now();
         }
         Ok(())
     }
 
-    fn submit_batch(&mut self, next: &mut Cursor, until: u32) -> Result<Batch> {
-        let (lists, pace) = (&self.lists, &mut self.pace);
-        let mut jobs: Vec<Job> = Vec::new();
-        let (mut sampled, mut ticks, resumes) = (Vec::new(), 0, next.step > 0);
-        while next.tick <= until
-            && ticks < pace.batch.min(self.engine.gpu.batch_limit).max(1)
-            && sampled.len() < SAMPLE_ROWS as usize
-        {
-            let Cursor { tick, step } = std::mem::replace(next, Cursor { tick: next.tick + 1, step: 0 });
-            let now = Now::at(&self.model, tick).with_counter(sampled.len() as u32);
-            jobs.push((lists.tick.starting_at(step), now));
-            if tick % RENUMBER_EVERY == 0 {
-                jobs.push((&lists.renumber.dispatches, now));
+    fn submit_batch(&mut self, until: u32) -> Result<Option<Batch>> {
+        let most_jobs = if self.model.trace.is_some() { TRACED_JOBS } else { MOST_JOBS };
+        let (mut tasks, mut jobs): (Vec<Task>, Vec<Job>) = (Vec::new(), Vec::new());
+        let (mut rows, mut ticks, mut weight) = (0, 0, 0);
+        while let Some(task) = self.agenda.next(&self.model, until)? {
+            let passes = match task.work {
+                Work::Entry(event) if event.is_dropped => &[],
+                Work::Entry(event) => self.lists.entries[event.entry].starting_at(task.step),
+                Work::Tick => self.lists.tick.starting_at(task.step),
+                Work::Renumber => &self.lists.renumber.dispatches,
+                Work::Tidy => &self.lists.tidy.dispatches,
+                Work::Sample => &self.lists.sample.dispatches[..],
+            };
+            jobs.push((passes, task.now.with_counter(rows)));
+            tasks.push(task);
+            weight += 1 + passes.iter().map(|bound| bound.weight(&task.now)).sum::<u64>();
+            rows += u32::from(task.work == Work::Sample);
+            ticks += u32::from(task.ends_tick);
+            let may_end = task.ends_tick || matches!(task.work, Work::Entry(_));
+            let has_enough = weight >= self.pace.weight || ticks >= self.engine.gpu.batch_limit;
+            if may_end && has_enough || rows == SAMPLE_ROWS || jobs.len() == most_jobs as usize {
+                break;
             }
-            if tick >= pace.last_tidy + pace.tidy_every {
-                pace.last_tidy = tick;
-                jobs.push((&lists.tidy.dispatches, now));
-            }
-            if tick % self.model.sample == 0 || tick == until {
-                sampled.push(tick);
-                jobs.push((&lists.sample.dispatches, now));
-            }
-            ticks += 1;
         }
-        let staging = self.engine.gpu.staging(4 * u64::from(self.program.control.sample(sampled.len() as u32)))?;
-        Ok(Batch {
-            last: next.tick - 1,
-            ticks,
-            resumes,
-            sampled,
-            submission: self.engine.submit(&jobs, &staging),
-            staging,
-        })
+        if tasks.is_empty() {
+            return Ok(None);
+        }
+        self.engine.write_control(self.program.control.story(), &[0]);
+        let staging = self.engine.gpu.staging(4 * u64::from(self.program.control.sample(rows)))?;
+        Ok(Some(Batch { tasks, weight, submission: self.engine.submit(&jobs, &staging), staging }))
+    }
+
+    /// Takes in what the first `finished` of a batch's `tasks` did.
+    fn take_progress(&mut self, tasks: &[Task], finished: usize, control: &[u32]) -> Progress {
+        let mut progress = Progress { story: self.story(control, tasks), ..Progress::default() };
+        for task in &tasks[..finished] {
+            match task.work {
+                Work::Entry(event) => progress.events.push(event),
+                Work::Sample => {
+                    progress.samples.push(self.sample(control, progress.samples.len() as u32, task.now.tick))
+                }
+                Work::Tick | Work::Renumber | Work::Tidy => {}
+            }
+            if task.ends_tick {
+                (self.tick, self.now, self.time) = (task.now.tick, task.now, task.time);
+            }
+        }
+        self.latest = progress.samples.last().unwrap_or(&self.latest).clone();
+        self.totals.dropped_entries += progress.events.iter().filter(|event| event.is_dropped).count() as u64;
+        (self.totals.agent_steps, self.totals.unplaced) = (wide(control, AGENT_STEPS), wide(control, UNPLACED));
+        self.adapt_tidying(control);
+        Progress { tick: self.tick, ..progress }
+    }
+
+    fn story(&self, control: &[u32], tasks: &[Task]) -> Vec<Line> {
+        let line = |(job, note): (usize, usize)| Line { tick: tasks[job].now.tick, time: tasks[job].time, note };
+        self.notes(control).map(line).collect()
+    }
+
+    /// The job and the note of each line in the trace.
+    pub(super) fn notes<'a>(&self, control: &'a [u32]) -> impl Iterator<Item = (usize, usize)> + use<'a> {
+        let story = &control[self.program.control.story() as usize..];
+        story[1..].chunks(2).take(story[0] as usize).map(|line| (line[0] as usize, line[1] as usize))
     }
 
     /// The newborn are appended and the dead leave holes, so the faster the turnover, the sooner a pool needs tidying.
@@ -134,7 +160,7 @@ impl Sim {
         let (since, born_before) = self.pace.births;
         if self.tick > since {
             let ticks_to_add_half = (alive / 2 + 1024) * u64::from(self.tick - since) / (born - born_before).max(1);
-            self.pace.tidy_every = ticks_to_add_half.clamp(1, TIDY_EVERY.into()) as u32;
+            self.agenda.tidy_every = ticks_to_add_half.clamp(1, TIDY_EVERY.into()) as u32;
             self.pace.births = (self.tick, born);
         }
     }

@@ -1,14 +1,45 @@
 //! The worlds in `configs/`, which ship inside the binary.
 
+pub struct Builtin {
+    pub file: &'static str,
+    pub text: &'static str,
+}
+
 macro_rules! configs {
-    ($($name:literal),*) => {
-        [$(($name, include_str!(concat!("../../configs/", $name, ".toml")))),*]
+    ($($file:literal),*) => {
+        [$(Builtin { file: $file, text: include_str!(concat!("../../configs/", $file)) }),*]
     };
 }
 
-/// Each built-in's name and text.
-pub const ALL: &[(&str, &str)] = &configs!["ants", "forage", "ghosts", "heat", "maze", "swarm"];
+pub const ALL: &[Builtin] = &configs![
+    "ants.toml",
+    "epidemic.toml",
+    "forage.toml",
+    "forest-fire.toml",
+    "ghosts.toml",
+    "heat.toml",
+    "life.toml",
+    "mall.toml",
+    "maze.toml",
+    "schelling.toml",
+    "shoe-store.toml",
+    "small-town.json",
+    "sugarscape.toml",
+    "swarm.toml",
+    "town.toml",
+    "wolf-sheep.toml"
+];
 
-pub fn find(name: &str) -> Option<&'static str> {
-    ALL.iter().find(|(known, _)| *known == name).map(|(_, text)| *text)
+impl Builtin {
+    pub fn name(&self) -> &'static str {
+        self.file.split_once('.').map_or(self.file, |(name, _)| name)
+    }
+}
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    ALL.iter().map(Builtin::name)
+}
+
+pub fn find(name: &str) -> Option<&'static Builtin> {
+    ALL.iter().find(|builtin| builtin.name() == name)
 }

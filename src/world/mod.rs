@@ -31,15 +31,14 @@ impl Document {
     /// Opens a file or, if there is none of that name, a built-in config.
     pub fn open(world: &str) -> Result<Self> {
         let path = Path::new(world);
-        if let Some(text) = builtin::find(world).filter(|_| !path.is_file()) {
-            return Self::parse(&format!("{world}.toml"), text, Path::new(""));
+        if let Some(builtin) = builtin::find(world).filter(|_| !path.is_file()) {
+            return Self::parse(builtin.file, builtin.text, Path::new(""));
         }
         let text = read_text(path).map_err(|cause| {
-            let names = || builtin::ALL.iter().map(|(name, _)| *name);
-            let hint = match closest(world, names()) {
+            let hint = match closest(world, builtin::names()) {
                 Some(near) => format!("; did you mean `{near}`?"),
                 None if path.exists() => String::new(),
-                None => format!("\nthe built-in worlds are {}", names().collect::<Vec<_>>().join(", ")),
+                None => format!("\nthe built-in worlds are {}", builtin::names().collect::<Vec<_>>().join(", ")),
             };
             Error::Input(format!("cannot read `{world}`: {cause}{hint}"))
         })?;

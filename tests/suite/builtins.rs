@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 fn history(sim: &mut scentfield::Sim) -> Vec<Vec<f64>> {
     let mut samples = vec![sim.metrics().clone()];
     sim.run_until(sim.model().ticks, |progress| {
-        samples.extend_from_slice(progress.samples);
+        samples.extend_from_slice(&progress.samples);
         Ok(())
     })
     .unwrap();
@@ -30,7 +30,7 @@ fn swarm_keeps_a_million_bugs_apart_in_64_bytes_each() {
     let mut sim = start(&gpu(), open("swarm", &[]));
     assert_eq!(history(&mut sim)[0], [1_048_576.0; 3]);
     assert_eq!(sim.agents(0).unwrap().iter().map(|bug| (bug.x, bug.y)).collect::<BTreeSet<_>>().len(), 1_048_576);
-    assert_eq!(sim.agent_steps(), 120 * 1_048_576);
+    assert_eq!(sim.totals().agent_steps, 120 * 1_048_576);
     assert!(sim.layout().agent_bytes() <= 64 * 1_048_576);
     // Each tick loses 5% and gains one for every bug.
     let expected = 1_048_576.0 * (20.0 - 18.0 * 0.95_f64.powi(120));

@@ -76,7 +76,7 @@ fn pools_grow_without_losing_anyone() {
         let agents = sim.agents(0).unwrap();
         assert!(agents.iter().map(|agent| agent.id).eq(0..1 << 17));
         assert!(agents.iter().all(|agent| agent.vars[0].as_f64() == Some(17.0)));
-        assert_eq!(sim.agent_steps(), (1 << 17) - 1);
+        assert_eq!(sim.totals().agent_steps, (1 << 17) - 1);
     }
 }
 

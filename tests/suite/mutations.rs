@@ -53,7 +53,12 @@ fn mutate(text: &str, seed: u64) -> String {
 fn slips_never_reach_the_shader_compiler() {
     let tries: u64 = std::env::var("SCENTFIELD_MUTATIONS").map_or(1500, |tries| tries.parse().unwrap());
     let mut texts: Vec<String> = test_worlds().iter().map(|path| std::fs::read_to_string(path).unwrap()).collect();
-    texts.extend(scentfield::world::builtin::ALL.iter().map(|(_, text)| (*text).to_owned()));
+    texts.extend(
+        scentfield::world::builtin::ALL
+            .iter()
+            .filter(|builtin| builtin.file.ends_with(".toml"))
+            .map(|builtin| builtin.text.to_owned()),
+    );
     let mut accepted = 0;
     for seed in 0..tries {
         let text = mutate(&texts[seed as usize % texts.len()], seed);

@@ -26,7 +26,7 @@ pub fn modules(model: &scentfield::Model, shape: Shape, limits: Limits) -> Vec<n
 #[test]
 fn every_world_compiles_within_portable_limits() {
     let files = test_worlds().into_iter().map(|path| path.to_str().unwrap().to_owned());
-    for world in files.chain(scentfield::world::builtin::ALL.iter().map(|(name, _)| (*name).to_owned())) {
+    for world in files.chain(scentfield::world::builtin::names().map(str::to_owned)) {
         for shape in [Shape::SOFTWARE, Shape::HARDWARE] {
             assert!(!modules(&open(&world, &[]), shape, PORTABLE).is_empty());
         }

@@ -1,0 +1,97 @@
+//! What a kind does: its handlers, rules and needs, put together as one flow.
+
+use super::lower::{Need, Scripts, lower};
+use super::names::{Effects, Scope};
+use super::values::tables;
+use super::{Checked, Checker, fail};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::model::{Flow, Gate, KindId, Solidity, Stmt, Ty};
+use crate::world::Node;
+
+/// A program counter has 11 bits, and its top value is reserved.
+const MOST_BLOCKS: usize = 2000;
+/// Each round is more kernels to compile.
+const MOST_ROUNDS: usize = 64;
+
+impl Checker {
+    pub(super) fn behaviour(&mut self, kind: KindId, node: &Node) {
+        self.waits = 0;
+        if node.get("solid").is_some_and(|solid| self.constant_truth(solid).is_none()) {
+            let condition = self.key(node, "solid", |checker, node| {
+                checker.expr_key(node, &Scope::agent(kind, Effects::None), Ty::Bool)
+            });
+            self.model.kinds[kind].solidity =
+                condition.map(|condition| Solidity { condition, holds: self.lasting_local(Ty::Bool) });
+        }
+        let init = self.key(node, "init", |checker, node| checker.script(node, Scope::agent(kind, Effects::Instant)));
+        let mut opening = self.handlers(kind, node);
+        let is_listening = !opening.is_empty();
+        let header = format!("kinds.{}.rules", self.model.kinds[kind].name);
+        let mut gates = Vec::new();
+        for (index, item) in node
+            .get("rules")
+            .and_then(|rules| self.report(tables(rules, &header)))
+            .unwrap_or_default()
+            .iter()
+            .enumerate()
+        {
+            let rule = self.rule(item, index, &Scope::agent(kind, Effects::Contested));
+            gates.push(rule.gate);
+            opening.extend(rule.script);
+        }
+        let needs = self.key(node, "needs", |checker, node| checker.needs(kind, node)).unwrap_or_default();
+        let gate = if is_listening || !needs.is_empty() { Gate::ALWAYS } else { Gate::any_of(gates) };
+        let flow = self.flow(Scripts { opening, needs, init: init.unwrap_or_default() }, self.model.kinds[kind].span);
+        (self.model.kinds[kind].flow, self.model.kinds[kind].gate) = (flow, gate);
+    }
+
+    /// Lowers `scripts` with the locals declared since the last call.
+    pub(super) fn flow(&mut self, scripts: Scripts, span: Span) -> Flow {
+        let (locals, lasting) = (std::mem::take(&mut self.locals), std::mem::take(&mut self.lasting));
+        let flow = lower(Flow { locals, lasting, ..Flow::default() }, scripts);
+        if flow.blocks.len() > MOST_BLOCKS {
+            let message =
+                "these scripts are too long: they have too many contested or lasting calls, and branches around them";
+            self.errors.push(Diagnostic::new(span, message));
+        } else if flow.rounds.len() > MOST_ROUNDS + 1 {
+            let message = format!("these scripts can make more than {MOST_ROUNDS} contested calls in one tick");
+            self.errors.push(Diagnostic::new(span, message));
+        }
+        flow
+    }
+
+    fn needs(&mut self, kind: KindId, node: &Node) -> Checked<Vec<Need>> {
+        let items = tables(node, &format!("kinds.{}.needs", self.model.kinds[kind].name))?;
+        let mut needs = Vec::new();
+        for (index, item) in items.iter().enumerate() {
+            if let (None, Some(next)) = (item.get("when"), items.get(index + 1)) {
+                let warning =
+                    Diagnostic::new(next.span, "this need never runs, because the one before it has no `when`");
+                self.model.warnings.push(warning);
+            }
+            let need = self.need(kind, item, index);
+            needs.extend(self.report(need));
+        }
+        Ok(needs)
+    }
+
+    fn need(&mut self, kind: KindId, node: &Node, index: usize) -> Checked<Need> {
+        self.keys(node, &["name", "when", "do", "interruptible"], &[]);
+        let name = self.title(node, "need", index);
+        let when = self
+            .key(node, "when", |checker, node| checker.expr_key(node, &Scope::agent(kind, Effects::None), Ty::Bool));
+        let is_interruptible = self.key(node, "interruptible", |checker, node| {
+            checker.constant_truth(node).ok_or_else(|| Some(node.expected("true or false")))
+        });
+        let Some(written) = node.get("do") else {
+            return fail(Diagnostic::new(node.span, "this need has no `do` script"));
+        };
+        let (locals, waits) = (self.locals.len(), self.waits);
+        let mut script = vec![Stmt::Note(self.add_note(format!("chooses the need \"{name}\""), true))];
+        script.extend(self.script(written, Scope::agent(kind, Effects::Lasting))?);
+        if self.waits > waits {
+            self.lasting.extend(locals..self.locals.len());
+        }
+        Ok(Need { when, script, waits: waits + 1..=self.waits, is_interruptible: is_interruptible.unwrap_or(true) })
+    }
+}
