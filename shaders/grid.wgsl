@@ -57,6 +57,11 @@ fn cell_at(p: vec2<i32>) -> u32 {
     return select(WALL, stored_cell(nearest_inside(p)), inside(p));
 }
 
+// A call, like `real`, so that WGSL folds nothing that could then be an error.
+fn whole_offset(x: i32, y: i32) -> vec2<i32> {
+    return vec2(x, y);
+}
+
 // Directions count eighths of a turn, clockwise from north. Direction 8 stays put.
 fn offset_of(direction: u32) -> vec2<i32> {
     let digit = 2u * direction;

@@ -5,7 +5,7 @@
 //! next. Writing its body twice therefore leaves no way back.
 
 use crate::diagnostic::Span;
-use crate::model::{Block, ClockPart, Exit, Expr, Flow, Op, Operator, Stmt, Ty};
+use crate::model::{Block, ClockPart, Exit, Expr, Flow, Gate, Op, Operator, Stmt, Ty};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
@@ -27,7 +27,8 @@ pub struct Need {
 
 /// `flow` has the scripts' locals, and nothing else yet.
 pub fn lower(flow: Flow, Scripts { opening, needs, init }: Scripts) -> Flow {
-    let mut lowering = Lowering { flow, waiting: None, after_waits: BTreeMap::new(), loops: 0, copy: 0 };
+    let mut lowering =
+        Lowering { flow, waiting: None, after_waits: BTreeMap::new(), loops: 0, copy: 0, gate: Gate::ALWAYS };
     if !opening.is_empty() || !needs.is_empty() {
         let mut entries = BTreeSet::from([lowering.open()]);
         lowering.script(opening);
@@ -56,6 +57,7 @@ struct Lowering {
     /// How many loops enclose the current statement, and the depth of the one being written again, or 0.
     loops: u32,
     copy: u32,
+    gate: Gate,
 }
 
 /// The lasting locals of a kind that waits.
@@ -114,7 +116,7 @@ fn is_claim(op: &Op) -> bool {
 
 impl Lowering {
     fn open(&mut self) -> usize {
-        self.flow.blocks.push(Block { copy: self.copy, ..Block::default() });
+        self.flow.blocks.push(Block { copy: self.copy, gate: self.gate, ..Block::default() });
         self.current()
     }
 
@@ -247,12 +249,17 @@ impl Lowering {
     }
 
     fn branch(&mut self, condition: Expr, then: Vec<Stmt>, otherwise: Vec<Stmt>) {
-        let test = self.current();
+        let (test, outer) = (self.current(), self.gate);
+        // A timed rule has no `else`.
+        if let Op::Due(period) = condition.op {
+            self.gate = Gate(1 << period);
+        }
         let [(then_start, then_end), (else_start, else_end)] = [then, otherwise].map(|script| {
             let start = self.open();
             self.script(script);
             (start, self.current())
         });
+        self.gate = outer;
         let join = self.open();
         self.flow.blocks[test].exit = Exit::Branch(condition, then_start, else_start);
         self.flow.blocks[then_end].exit = Exit::Goto(join);

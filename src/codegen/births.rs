@@ -63,27 +63,38 @@ impl<'m> Compiler<'m> {
         let mut passes = vec![self.require_room(&children)];
         passes.extend(self.scan(Tally::Ranks));
         let bears = |claim: &Claim| claim.child().is_some_and(|kind| children.contains(&kind));
-        for part in plan.parts.iter().filter(|part| part.has(bears)) {
+        for part in plan.parts.iter().filter(|part| part.bears(model)) {
             let mut b = self.part_kernel(plan, part, "bear children");
             emit!(b, "load_state();");
-            emit!(b, "if life == DEAD || !ok || pc == DONE {{ return; }}");
+            emit!(b, "if life == DEAD || pc == DONE {{ return; }}");
             emit!(b, "load_agent();");
             for (block, claim, _) in part.claims.iter().filter(|(_, claim, _)| bears(claim)) {
                 let Claim::Spawn(spawn) = claim else { continue };
-                emit!(b, "if pc == {}u {{", block + 1);
+                emit!(b, "if ok && pc == {}u {{", block + 1);
                 b.bear(plan, spawn);
                 b.line("}");
             }
-            passes.push(b.over_agents(Visit::EVERYWHERE, &[]));
+            if part.tail.is_some() {
+                b.run_tail(part);
+                emit!(b, "store_state();");
+            }
+            passes.push(b.over_agents(Visit::EVERYWHERE, &part.saved));
         }
         passes.push(self.admit(&children));
+        // A parent's tail must run even on ticks when its `spawn` cannot.
+        let gate = plan.gate(model, bears);
+        let is_shared = |pass: &Pass| !matches!(self.kernels[pass.kernel].over, Over::Agents(_));
+        let passes: Vec<Pass> =
+            passes.into_iter().map(|pass| if is_shared(&pass) { Pass { gate, ..pass } } else { pass }).collect();
         self.add(schedule, passes);
         schedule.stale.extend(&children);
+        let first = schedule.steps.len();
         let spawned = |(_, claim): (KindId, &Claim)| match claim {
             Claim::Spawn(Spawn { kind, origin: Some(_), .. }) => Some(*kind),
             _ => None,
         };
         self.first_breaths(plan.claims().filter_map(spawned).collect::<BTreeSet<_>>().into_iter(), schedule);
+        schedule.gate_from(first, gate);
     }
 
     /// Halts for the CPU to grow the pools if the children will not fit.

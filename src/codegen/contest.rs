@@ -50,7 +50,8 @@ impl<'m> Compiler<'m> {
         let resources: BTreeSet<Resource> = plan.claims().filter_map(|(_, claim)| claim.resource()).collect();
         for resource in resources {
             if let Resource::WorldVar(var) = resource {
-                passes.extend(self.scan(Tally::Demand(var)));
+                let gate = plan.gate(model, |claim| claim.resource() == Some(resource));
+                passes.extend(self.scan(Tally::Demand(var)).into_iter().map(|pass| Pass { gate, ..pass }));
             }
         }
     }

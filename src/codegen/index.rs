@@ -17,6 +17,17 @@ pub struct Schedule {
     pub stale: BTreeSet<KindId>,
 }
 
+impl Schedule {
+    /// Puts `gate` on the passes from the step `first` on that have none yet.
+    pub fn gate_from(&mut self, first: usize, gate: Gate) {
+        for step in &mut self.steps[first..] {
+            if let Step::Run(Pass { gate: unset @ Gate::ALWAYS, .. }) = step {
+                *unset = gate;
+            }
+        }
+    }
+}
+
 /// For each kind that others look at, the passes that retract and publish it.
 pub struct Indexes {
     passes: BTreeMap<KindId, [Pass; 2]>,

@@ -7,6 +7,8 @@ use super::store::{Array, Column, Plane};
 use crate::diagnostic::Span;
 use crate::model::{Area, Expr, Model, Op, Place, Selector, SelectorId, Ty};
 
+const MOST_UNROLLED_LINES: usize = 250;
+
 /// Whether agents can be tested ahead of time and counted by cell, because the test is only about themselves.
 pub fn is_impersonal(selector: &Selector) -> bool {
     let is_about_others = |op: &Op| {
@@ -71,15 +73,30 @@ impl Builder<'_, '_> {
             return;
         }
         self.spend(view.times.saturating_mul(count as u64), span);
+        let centre = -top * across - left;
+        let offset = self.fresh("offset");
+        let visit = self.capture(|b| {
+            let inner = b.toward(view, &offset, format!("bearing_of({offset})"), radius, count as u64);
+            emit!(b, "if inside({}) {{", inner.cell);
+            body(b, &inner);
+            b.line("}");
+        });
+        let each = |b: &mut Self| visit.lines().for_each(|line| b.line(line.trim()));
+        // Written out, the offsets are constants, and the compiler drops the cells that a test on them rules out.
+        if count as usize * visit.lines().count() <= MOST_UNROLLED_LINES {
+            for nth in (0..cells).filter(|nth| with_centre || *nth != centre) {
+                self.line("{");
+                emit!(self, "let {offset} = whole_offset({}, {});", nth % across + left, nth / across + top);
+                each(self);
+                self.line("}");
+            }
+            return;
+        }
         let index = self.variable("index", "0u");
         self.line("loop {");
-        let centre = -top * across - left;
         let nth = self.bind(if with_centre { index.clone() } else { format!("{index} + u32({index} >= {centre}u)") });
-        let offset = self.bind(format!("vec2<i32>(vec2({nth} % {across}u, {nth} / {across}u)) + vec2({left}, {top})"));
-        let inner = self.toward(view, &offset, format!("bearing_of({offset})"), radius, count as u64);
-        emit!(self, "if inside({}) {{", inner.cell);
-        body(self, &inner);
-        self.line("}");
+        emit!(self, "let {offset} = vec2<i32>(vec2({nth} % {across}u, {nth} / {across}u)) + vec2({left}, {top});");
+        each(self);
         emit!(self, "{index}++;");
         emit!(self, "if {index} == {count}u {{ break; }}");
         self.line("}");

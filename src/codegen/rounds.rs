@@ -6,7 +6,7 @@ use super::control::Counter;
 use super::index::Schedule;
 use super::library::DEPOSIT;
 use super::store::{Column, Plane};
-use super::{Compiler, Over, Pass, Step};
+use super::{Compiler, Over, Pass};
 use crate::diagnostic::Span;
 use crate::model::{Claim, Exit, Expr, FieldId, Gate, KindId, Model, Note, Op, Resource, Round, Slot, Stmt, Ty};
 use std::collections::BTreeSet;
@@ -25,6 +25,8 @@ pub struct Part<'m> {
     pub inherited: Vec<usize>,
     pub saved: Vec<usize>,
     pub visit: Visit,
+    /// When any of its agents can be in the round.
+    gate: Gate,
 }
 
 /// Everything that can happen in one round.
@@ -35,6 +37,13 @@ pub struct Plan<'m> {
 }
 
 impl Plan<'_> {
+    /// When any claim that passes `test` can be made.
+    pub fn gate(&self, model: &Model, test: impl Fn(&Claim) -> bool) -> Gate {
+        Gate::any_of(self.parts.iter().flat_map(|part| {
+            part.claims.iter().filter(|(_, claim, _)| test(claim)).map(|(block, ..)| part.gate_at(model, *block))
+        }))
+    }
+
     pub fn claims(&self) -> impl Iterator<Item = (KindId, &Claim)> {
         self.parts.iter().flat_map(|part| part.claims.iter().map(|(_, claim, _)| (part.kind, *claim)))
     }
@@ -47,11 +56,30 @@ impl<'m> Part<'m> {
             _ => None,
         };
         let claims = round.blocks.iter().filter_map(claim).collect();
-        Self { kind, round, claims, tail: None, is_prey: false, inherited: Vec::new(), saved: Vec::new(), visit }
+        Self {
+            kind,
+            round,
+            claims,
+            tail: None,
+            is_prey: false,
+            inherited: Vec::new(),
+            saved: Vec::new(),
+            visit,
+            gate: Gate::ALWAYS,
+        }
+    }
+
+    fn gate_at(&self, model: &Model, block: usize) -> Gate {
+        Some(model.kinds[self.kind].flow.blocks[block].gate).filter(|gate| *gate != Gate::ALWAYS).unwrap_or(self.gate)
     }
 
     pub fn has(&self, test: impl Fn(&Claim) -> bool) -> bool {
         self.claims.iter().any(|(_, claim, _)| test(claim))
+    }
+
+    /// Whether it can have children that need records.
+    pub fn bears(&self, model: &Model) -> bool {
+        self.has(|claim| claim.child().is_some_and(|child| !model.kinds[child].is_tile))
     }
 
     fn deposits(&self, model: &Model) -> Vec<(FieldId, Span)> {
@@ -106,6 +134,7 @@ impl<'m> Compiler<'m> {
     pub fn rounds(&mut self, schedule: &mut Schedule) {
         let model = self.model;
         let mut saved = vec![Vec::new(); model.kinds.len()];
+        let mut gates: Vec<Gate> = model.kinds.iter().map(|kind| kind.gate).collect();
         let mut acting: BTreeSet<KindId> = model.pooled_kinds().filter(|kind| model.kinds[*kind].acts()).collect();
         // Kinds that act on every tick count their own steps.
         let timed: Vec<KindId> =
@@ -129,13 +158,13 @@ impl<'m> Compiler<'m> {
                 if part.round.blocks.is_empty() {
                     continue;
                 }
+                part.gate = gates[part.kind];
+                gates[part.kind] = Gate::any_of(part.claims.iter().map(|(block, ..)| part.gate_at(model, *block)));
                 part.inherited = saved[part.kind].clone();
                 saved[part.kind].extend(locals_to_save(model, part.kind, number));
                 part.saved = saved[part.kind].clone();
-                // A child copies its parent as it was at the call, so the parent must not run on before it is born.
-                let bears = part.has(|claim| claim.child().is_some_and(|child| !model.kinds[child].is_tile));
                 let flow = &model.kinds[part.kind].flow;
-                part.tail = flow.rounds.get(number + 1).filter(|next| !bears && flow.is_private(next));
+                part.tail = flow.rounds.get(number + 1).filter(|next| flow.is_private(next));
                 // Others who read this kind's variables in the next round would see the tail's changes too soon.
                 part.tail = part.tail.filter(|next| !model.is_watched(part.kind, next));
                 if part.tail.is_some() {
@@ -180,9 +209,9 @@ impl<'m> Compiler<'m> {
             passes.push(self.commit(plan, part, !apart));
         }
         // A kind whose rules are not due has nothing to do, unless it can be removed. Shared passes run if any kind does.
-        for pass in passes.iter_mut().filter(|_| plan.number.is_some()) {
+        for pass in passes.iter_mut().filter(|pass| pass.gate == Gate::ALWAYS) {
             let is_about = |part: &&Part| !part.is_prey && self.kernels[pass.kernel].over == Over::Agents(part.kind);
-            pass.gate = plan.parts.iter().find(is_about).map_or(Gate::ALWAYS, |part| model.kinds[part.kind].gate);
+            pass.gate = plan.parts.iter().find(is_about).map_or(Gate::ALWAYS, |part| part.gate);
         }
         let first = schedule.steps.len();
         self.add(schedule, passes);
@@ -190,11 +219,7 @@ impl<'m> Compiler<'m> {
             plan.parts.iter().map(|part| part.kind).filter(|kind| model.changes(*kind) || plan.number.is_none()),
         );
         self.close_round(plan, schedule);
-        for step in schedule.steps[first..].iter_mut().filter(|_| plan.number.is_some()) {
-            if let Step::Run(Pass { gate: gate @ Gate::ALWAYS, .. }) = step {
-                *gate = Gate::any_of(acting().map(|part| model.kinds[part.kind].gate));
-            }
-        }
+        schedule.gate_from(first, Gate::any_of(acting().map(|part| part.gate)));
     }
 
     pub fn part_kernel<'c>(&'c mut self, plan: &Plan, part: &Part, job: &str) -> Builder<'c, 'm> {
@@ -272,10 +297,9 @@ impl<'m> Compiler<'m> {
             b.line("}");
             b.line("}");
         }
-        if let Some(tail) = part.tail {
-            b.script(tail);
-            emit!(b, "script();");
-            b.store_columns(|_| false);
+        // A child copies its parent as it was at the call, so a parent runs on only once it is born.
+        if !part.bears(b.model) {
+            b.run_tail(part);
         }
         emit!(b, "is_pending = false;");
         emit!(b, "store_state();");
@@ -313,6 +337,14 @@ impl Builder<'_, '_> {
             self.define(&format!("var<private> change{kind}: i32;"));
         }
         emit!(self, "change{kind} += {change};");
+    }
+
+    pub fn run_tail(&mut self, part: &Part) {
+        if let Some(tail) = part.tail {
+            self.script(tail);
+            emit!(self, "script();");
+            self.store_columns(|_| false);
+        }
     }
 
     /// Frees the agent's cell, if it holds it.

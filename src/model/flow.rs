@@ -1,6 +1,6 @@
 //! A kind's scripts as a state machine: blocks that end where an agent must wait for a round to settle.
 
-use super::{Claim, Expr, Op, Stmt, Ty};
+use super::{Claim, Expr, Gate, Op, Stmt, Ty};
 use crate::diagnostic::Span;
 use std::collections::BTreeSet;
 
@@ -23,6 +23,8 @@ pub struct Block {
     pub exit: Exit,
     /// The depth of the loop whose second copy this block is in, or 0. Copies draw different random numbers.
     pub copy: u32,
+    /// Inside a timed rule, when it can run.
+    pub gate: Gate,
 }
 
 #[derive(Clone, Debug, Default)]

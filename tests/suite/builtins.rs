@@ -4,19 +4,6 @@ use crate::support::*;
 use scentfield::Model;
 use std::collections::BTreeSet;
 
-/// Runs to the end, and gives every sampled value of each metric.
-fn history(sim: &mut scentfield::Sim) -> Vec<Vec<f64>> {
-    let mut samples = vec![sim.metrics().clone()];
-    sim.run_until(sim.model().ticks, |progress| {
-        samples.extend_from_slice(&progress.samples);
-        Ok(())
-    })
-    .unwrap();
-    (0..sim.model().metrics.len())
-        .map(|metric| samples.iter().map(|sample| sample.values[metric].as_f64().unwrap()).collect())
-        .collect()
-}
-
 #[test]
 fn heat_is_kept_and_never_peaks() {
     let [total, hottest] = &history(&mut start(&gpu(), open("heat", &["world.sample=1"])))[..] else { panic!() };

@@ -59,7 +59,7 @@ fn scripts() {
         ("world.gold = 1", "only by `+=`"),
         ("n = gold", "write `world.gold`"),
         ("n = dx", "candidate cell"),
-        ("n = count(ant)", "only a metric"),
+        ("n = sum(ant, n)", "only a metric"),
         ("n = 3000000000", "does not fit"),
         ("f = 5parsec", "unknown unit"),
         ("turn()", "write `turn(degrees)`"),
@@ -70,6 +70,14 @@ fn scripts() {
         ("n = count_near(ant, 101)", "from 0 to 100"),
         ("move(count_near(ant, 50), within = 50)", "more than 60000 cells"),
         ("spawn(ant, beside, m = 1)", "unknown variable `m`"),
+        ("send(ant, helo)", "unknown message `helo`"),
+        ("broadcast(ant, helo)", "give `ant` a handler"),
+        ("while n < 3 { n += 1 }", "without a lasting call"),
+        ("while true { if n > 0 { wait(1s) } }", "without a lasting call"),
+        ("pose(sit)", "has no `poses`"),
+        ("say(hello)", "text in quotes"),
+        ("n = sender", "only a message's handler"),
+        ("n = self", "found a reference to a `ant`"),
         (&deep, "nested more than"),
         (&long, "more than 256 operators"),
     ];
@@ -171,4 +179,35 @@ fn faults_name_the_cause_the_tick_and_the_line() {
 fn a_where_with_too_few_cells_is_refused() {
     let Err(Error::World(message)) = Sim::new(&gpu(), model(START, &["kinds.ant.where=x + y == 0"])) else { panic!() };
     assert!(message.contains("no room for 2 of `ant`: only 1 cells are free"), "{message}");
+}
+
+#[test]
+fn behaviour_mistakes_exit_with_2_at_their_line() {
+    let folder = tempfile::tempdir().unwrap();
+    let cases = [
+        ("on.help = 'n += 1'\n[[kinds.ant.needs]]\ndo = 'send(ant, hlep)'", 11, "did you mean `help`?"),
+        ("[[schedule]]\nname = 'x'\ncron = '0 25 * * *'", 11, "bad cron pattern"),
+        ("[[schedule]]\ncron = '0 0 30 2 *'", 10, "no date from `start` on"),
+        ("[[schedule]]\nat = '25:00'", 10, "not a time of day"),
+        ("[[schedule]]\ndo = 'world.gold = 1'", 9, "needs `at`, `every` or `cron`"),
+        ("[[schedule]]\nevery = '1h'\nskip = '1h'", 9, "due again for ever"),
+        ("[[schedule]]\nevery = '1h'\ndo = 'wander()'", 11, "is for agents"),
+        ("[[schedule]]\nevery = '1h'\ndo = 'spawn(ant, here)'", 11, "count = N"),
+        ("[[kinds.ant.needs]]\ndo = '''\nn = 0\nwhile n < 9 { wander() }'''", 12, "without a lasting call"),
+        ("[[kinds.ant.rules]]\nevery = '1s'\nsuccess = 'wait(2s)'", 11, "only a need can call it"),
+        ("on.help = 'wait(2s)'", 9, "only a need can call it"),
+        ("[[kinds.ant.rules]]\ninputs = { trail = 1, world.gold = 1 }", 10, "only one input"),
+        ("[[kinds.ant.rules]]\noutputs = { n = 0.5 }", 10, "expected an integer"),
+        ("[[kinds.ant.rules]]\ninputs = { mood = 1 }", 10, "holds a number"),
+        ("[[rules]]\noutputs = { trail = 1 }", 10, "no cell of its own"),
+    ];
+    for (rest, line, cause) in cases {
+        std::fs::write(folder.path().join("w.toml"), format!("{START}{rest}")).unwrap();
+        let run = finish(&mut command(folder.path(), "run w.toml"));
+        assert!(
+            run.status == 2 && run.err.contains(cause) && run.err.contains(&format!("w.toml:{line}:")),
+            "{}",
+            run.err
+        );
+    }
 }

@@ -88,3 +88,16 @@ fn the_early_born_win_no_more_often() {
         assert_even(wins, 5);
     }
 }
+
+#[test]
+fn ten_units_go_to_ten_of_a_thousand_and_all_have_the_same_chance() {
+    let world = "[world]\nsize = [50, 50]\nticks = 3000\nvars = { stock = 0 }\n[[rules]]\noutputs = { stock = 10 }\n\
+                 [kinds.fan]\ncount = 1000\nvars = { wins = 0 }\nrules = [{ inputs = { world.stock = 1 }, outputs = { wins = 1 } }]\n\
+                 [metrics]\nwins = 'sum(fan, wins)'";
+    let mut sim = start(&gpu(), model(world, &[]));
+    assert!(history(&mut sim)[0].windows(2).all(|pair| pair[1] - pair[0] == 10.0));
+    let fans = sim.agents(0).unwrap();
+    let wins = || fans.iter().flat_map(|fan| std::iter::repeat_n(fan.id, fan.vars[0].as_f64().unwrap() as usize));
+    assert_even(wins(), 1000);
+    assert_even(wins().map(|id| id / 100), 10);
+}

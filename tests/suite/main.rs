@@ -1,6 +1,7 @@
 //! The test suite, as one program so that it links once. It needs an adapter, and fails without one.
 
 mod builtins;
+mod calendar;
 mod command_line;
 mod diffusion;
 mod distance;
@@ -8,8 +9,10 @@ mod errors;
 mod fairness;
 mod files;
 mod invariants;
+mod models;
 mod mutations;
 mod replay;
 mod scent;
 mod shaders;
+mod stores;
 mod support;

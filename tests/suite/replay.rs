@@ -42,7 +42,7 @@ macro_rules! worlds {
         }
     };
 }
-worlds!(arithmetic, crowd, fields, randomness, senses, sharing, turnover);
+worlds!(arithmetic, crowd, doors, fields, messages, randomness, rules, senses, sharing, turnover, waits, workshops);
 
 #[test]
 fn small_bindings_really_cut_the_world() {

@@ -103,3 +103,16 @@ pub fn finish(command: &mut Command) -> Finished {
         err: String::from_utf8(stderr).unwrap(),
     }
 }
+
+/// Runs to the end, and gives every sampled value of each metric.
+pub fn history(sim: &mut Sim) -> Vec<Vec<f64>> {
+    let mut samples = vec![sim.metrics().clone()];
+    sim.run_until(sim.model().ticks, |progress| {
+        samples.extend_from_slice(&progress.samples);
+        Ok(())
+    })
+    .unwrap();
+    (0..sim.model().metrics.len())
+        .map(|metric| samples.iter().map(|sample| sample.values[metric].as_f64().unwrap()).collect())
+        .collect()
+}

@@ -1,0 +1,56 @@
+//! What rules cost when they are not due, and what a tick costs the CPU. Run with `cargo bench`.
+
+use cpu_time::ThreadTime;
+use scentfield::{Gpu, Result, Sim};
+use std::time::Instant;
+
+const HOURS_IN_A_WEEK: u32 = 168;
+
+fn buildings() -> String {
+    let rule = |index| {
+        let next = (index + 1) % 10;
+        format!(
+            "{{ every = '7 days', checks = ['chance(0.9)'], inputs = {{ good{index} = 1 }}, outputs = {{ good{next} = 1 }} }}"
+        )
+    };
+    let (goods, rules): (Vec<_>, Vec<_>) = (0..10).map(|index| (format!("good{index} = 5"), rule(index))).unzip();
+    let (goods, rules) = (goods.join(", "), rules.join(", "));
+    format!(
+        "[world]\nsize = [2000, 2000]\ndt = '1h'\n[kinds.building]\ncount = 1000000\nvars = {{ {goods} }}\nrules = [{rules}]"
+    )
+}
+
+/// Milliseconds a tick on the clock, and on the thread that drives the GPU.
+fn time(sim: &mut Sim, ticks: u32) -> Result<[f64; 2]> {
+    let (started, cpu) = (Instant::now(), ThreadTime::now());
+    sim.run_until(sim.tick() + ticks, |_| Ok(()))?;
+    Ok([started.elapsed(), cpu.elapsed()].map(|time| 1e3 * time.as_secs_f64() / f64::from(ticks)))
+}
+
+fn main() -> Result<()> {
+    let mut gpu = Gpu::open(None)?;
+    println!("{}", gpu.info.name);
+
+    let mut sim = Sim::new(&gpu, scentfield::load_text(&buildings(), &[""; 0])?)?;
+    let (mut quiet, mut due) = (f64::MAX, f64::MAX);
+    for _ in 0..5 {
+        quiet = quiet.min(time(&mut sim, HOURS_IN_A_WEEK - 1)?[0]);
+        due = due.min(time(&mut sim, 1)?[0]);
+    }
+    println!(
+        "a million buildings with ten weekly rules: {quiet:.4} ms a tick with none due, {due:.2} ms with all: {:.4} of it",
+        quiet / due
+    );
+
+    // A submission has a fixed cost, and more small ticks fit in one, so like is compared with like first.
+    for (batch_limit, batching) in [(1, "one tick a submission"), (u32::MAX, "default batches")] {
+        gpu.batch_limit = batch_limit;
+        for side in [1, 100] {
+            let mut sim = Sim::new(&gpu, scentfield::load("mall", &[format!("world.repeat=[{side},{side}]")])?)?;
+            time(&mut sim, 100)?;
+            let [clock, cpu] = time(&mut sim, 400)?;
+            println!("{:>5} stores, {batching}: {cpu:.3} ms of CPU a tick, {clock:.2} ms in all", side * side);
+        }
+    }
+    Ok(())
+}
