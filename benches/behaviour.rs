@@ -28,7 +28,7 @@ fn time(sim: &mut Sim, ticks: u32) -> Result<[f64; 2]> {
 }
 
 fn main() -> Result<()> {
-    let mut gpu = Gpu::open(None)?;
+    let gpu = Gpu::open(None)?;
     println!("{}", gpu.info.name);
 
     let mut sim = Sim::new(&gpu, scentfield::load_text(&buildings(), &[""; 0])?)?;
@@ -42,15 +42,22 @@ fn main() -> Result<()> {
         quiet / due
     );
 
-    // A submission has a fixed cost, and more small ticks fit in one, so like is compared with like first.
-    for (batch_limit, batching) in [(1, "one tick a submission"), (u32::MAX, "default batches")] {
-        gpu.batch_limit = batch_limit;
-        for side in [1, 100] {
-            let mut sim = Sim::new(&gpu, scentfield::load("mall", &[format!("world.repeat=[{side},{side}]")])?)?;
-            time(&mut sim, 100)?;
-            let [clock, cpu] = time(&mut sim, 400)?;
-            println!("{:>5} stores, {batching}: {cpu:.3} ms of CPU a tick, {clock:.2} ms in all", side * side);
+    let mall = |side: u32| Sim::new(&gpu, scentfield::load("mall", &[format!("world.repeat=[{side},{side}]")])?);
+    let mut neighbour = mall(100)?;
+    for mut sim in [mall(1)?, mall(100)?] {
+        time(&mut sim, 100)?;
+        let [clock, alone] = time(&mut sim, 200)?;
+        // A software adapter shares the CPU's caches, so a large world leaves them cold for the code that drives it.
+        // Running the same large world before each tick gives both sizes the same start.
+        let mut cold = 0.0;
+        for _ in 0..100 {
+            time(&mut neighbour, 1)?;
+            cold += time(&mut sim, 1)?[1] / 100.0;
         }
+        let stores = sim.model().grid.cells() / sim.model().terrain.cells.len() as u64;
+        println!(
+            "{stores:>5} stores: {clock:.2} ms a tick, of which CPU {alone:.3} ms by itself, {cold:.3} ms with cold caches"
+        );
     }
     Ok(())
 }
