@@ -7,11 +7,20 @@
 const TILE: i32 = 8;
 const TILES_ACROSS: i32 = (SIZE.x + TILE - 1) / TILE;
 
+const TILES_DOWN: i32 = (SIZE.y + TILE - 1) / TILE;
+
+// A field of routes has several layers side by side, PITCH apart.
+var<private> layer: i32;
+
+fn in_layer(cell: vec2<i32>) -> vec2<i32> {
+    return vec2(cell.x + layer * PITCH, cell.y);
+}
+
 fn wake$(cell: vec2<i32>) {
     if !inside(cell) {
         return;
     }
-    let tile = u32(cell.y / TILE * TILES_ACROSS + cell.x / TILE);
+    let tile = u32((layer * TILES_DOWN + cell.y / TILE) * TILES_ACROSS + cell.x / TILE);
     let turn = now.counter + 1u;
     if swap_tiles$_stamp(tile, turn) != turn {
         let place = add_control(SEARCH$ + turn % 3u, 1u);
@@ -19,25 +28,24 @@ fn wake$(cell: vec2<i32>) {
     }
 }
 
-fn restart$(cell: vec2<i32>) {
-    let word = vec2(cell.x / 32 + 1, cell.y);
-    let bit = 1u << u32(cell.x & 31);
-    let is_source = (get_held$(word) & bit) != 0u;
-    set_field$(cell, select(select(UNREACHED, BLOCKED, (get_closed$(word) & bit) != 0u), 0u, is_source));
-    if is_source {
-        for (var direction = 0u; direction < 9u; direction++) {
-            wake$(beside(cell, offset_of(direction)));
-        }
+fn mask_bit(word: u32, cell: vec2<i32>) -> bool {
+    return ((word >> u32(cell.x & 31)) & 1u) != 0u;
+}
+
+fn forget$(cell: vec2<i32>) {
+    set_field$(in_layer(cell), select(UNREACHED, BLOCKED, mask_bit(get_closed$(vec2(cell.x / 32 + 1, cell.y)), cell)));
+}
+
+fn seed$(cell: vec2<i32>) {
+    set_field$(in_layer(cell), 0u);
+    for (var direction = 0u; direction < 9u; direction++) {
+        wake$(beside(cell, offset_of(direction)));
     }
 }
 
 fn walk_at$(cell: vec2<i32>, offset: vec2<i32>) -> u32 {
     let other = beside(cell, offset);
-    return select(BLOCKED, get_field$(nearest_inside(other)), inside(other));
-}
-
-fn further(walk: u32, cost: u32) -> u32 {
-    return min(walk, UNREACHED - cost) + cost;
+    return select(BLOCKED, get_field$(in_layer(nearest_inside(other))), inside(other));
 }
 
 // Sweeps a tile in reading order or its reverse, improving each cell from those already passed.
@@ -50,7 +58,7 @@ fn sweep$(low: vec2<i32>, high: vec2<i32>, way: i32) -> u32 {
         var behind = walk_at$(cell, vec2(-way, 0));
         var above_behind = walk_at$(cell, vec2(-way, -way));
         var above = walk_at$(cell, vec2(0, -way));
-        var walk = get_field$(cell);
+        var walk = get_field$(in_layer(cell));
         loop {
             let ahead = walk_at$(cell, vec2(way, 0));
             let above_ahead = walk_at$(cell, vec2(way, -way));
@@ -60,7 +68,7 @@ fn sweep$(low: vec2<i32>, high: vec2<i32>, way: i32) -> u32 {
             if best < walk && walk != BLOCKED {
                 expect(best < 0xffff0000u, TOO_FAR);
                 walk = best;
-                set_field$(cell, walk);
+                set_field$(in_layer(cell), walk);
                 changes |= borders(cell == low, cell == high);
             }
             behind = walk;
@@ -91,7 +99,8 @@ fn relax$(first: u32, stride: u32) {
     var place = first;
     while place < count {
         let tile = i32(select(get_tiles$_odd(place), get_tiles$_even(place), (turn & 1u) == 0u));
-        let low = vec2(tile % TILES_ACROSS, tile / TILES_ACROSS) * TILE;
+        layer = tile / (TILES_ACROSS * TILES_DOWN);
+        let low = vec2(tile % TILES_ACROSS, tile / TILES_ACROSS % TILES_DOWN) * TILE;
         let high = min(low + TILE, SIZE) - 1;
         if in_band(low.y) {
             var changes = sweep$(low, high, 1) | sweep$(low, high, -1);

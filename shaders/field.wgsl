@@ -81,3 +81,15 @@ fn distance_value(word: u32) -> f32 {
     let cells = f32(word / STRAIGHT) + f32(word % STRAIGHT) / f32(STRAIGHT);
     return select(cells, float_of(INFINITY), word >= UNREACHED);
 }
+
+fn further(walk: u32, cost: u32) -> u32 {
+    return min(walk, UNREACHED - cost) + cost;
+}
+
+// One sweep of the distance to the nearest free host. `sides` go clockwise from north and `corners` from north-east.
+fn lure_step(centre: u32, sides: vec4<u32>, corners: vec4<u32>) -> u32 {
+    let open = select(corners, vec4(BLOCKED), max(sides, sides.yzwx) == vec4(BLOCKED));
+    let slanted = select(UNREACHED, further(min(min(open.x, open.y), min(open.z, open.w)), SLANTED), DIAGONALS);
+    let best = min(further(min(min(sides.x, sides.y), min(sides.z, sides.w)), STRAIGHT), slanted);
+    return select(best, centre, centre == 0u || centre == BLOCKED);
+}

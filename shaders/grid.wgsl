@@ -48,6 +48,12 @@ fn beside(p: vec2<i32>, offset: vec2<i32>) -> vec2<i32> {
     return q + select(vec2(0), SIZE, q < vec2(0)) - select(vec2(0), SIZE, q >= SIZE);
 }
 
+// The short way from one cell to another.
+fn offset_between(start: vec2<i32>, end: vec2<i32>) -> vec2<i32> {
+    let offset = end - start;
+    return select(offset, offset - sign(offset) * SIZE, vec2(WRAP) & (2 * abs(offset) > SIZE));
+}
+
 fn nearest_inside(p: vec2<i32>) -> vec2<i32> {
     return select(clamp(p, vec2(0), SIZE - 1), p, WRAP);
 }

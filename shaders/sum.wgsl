@@ -83,13 +83,22 @@ struct Sum {
     whole: vec2<u32>,
 }
 
-// Reads a total and sets it back to zero. For one invocation, once all the others are done.
+// Reads a total and sets it back to zero.
 fn take_sum(at: u32) -> Sum {
+    let sum = read_sum(at);
+    for (var word = TOTAL_FLAGS; word < TOTAL_WORDS; word++) {
+        set_control(at + word, 0u);
+    }
+    return sum;
+}
+
+// For one invocation, once all the others are done.
+fn read_sum(at: u32) -> Sum {
     var digits: array<u32, SUM_WORDS>;
     var borrow = 0u;
     for (var word = 0u; word < SUM_WORDS; word++) {
-        let gain = swap_control(at + TOTAL_GAINS + word, 0u);
-        let loss = swap_control(at + TOTAL_LOSSES + word, 0u);
+        let gain = get_control(at + TOTAL_GAINS + word);
+        let loss = get_control(at + TOTAL_LOSSES + word);
         digits[word] = gain - loss - borrow;
         borrow = u32(gain < loss || gain - loss < borrow);
     }
@@ -113,7 +122,7 @@ fn take_sum(at: u32) -> Sum {
     let mantissa = (leading >> 8u) + u32((leading & 0xffu) + ((leading >> 8u) & 1u) > 0x80u);
     let exponent = i32(32u * top + 31u - zeros) - i32(UNIT_BIT) + 127;
     let size = select(min((u32(min(exponent, 255) - 1) << 23u) + mantissa, INFINITY), 0u, exponent <= 0);
-    let flags = swap_control(at + TOTAL_FLAGS, 0u);
+    let flags = get_control(at + TOTAL_FLAGS);
     let special = select(INFINITY | ((flags & 2u) << 30u), 0x7fc00000u, flags == 3u);
     return Sum(float_of(select(size | (borrow << 31u), special, flags != 0u)), whole);
 }

@@ -5,7 +5,9 @@ use super::names::{Effects, Scope};
 use super::values::tables;
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::model::{Flow, Gate, KindId, Solidity, Stmt, Ty};
+use crate::model::{
+    Errand, Expr, Field, Flow, Gate, Goal, KindId, Number, Op, Operator, Pace, Physics, Solidity, Spot, Start, Stmt, Ty,
+};
 use crate::world::Node;
 
 /// A program counter has 11 bits, and its top value is reserved.
@@ -24,7 +26,11 @@ impl Checker {
                 condition.map(|condition| Solidity { condition, holds: self.lasting_local(Ty::Bool) });
         }
         let init = self.key(node, "init", |checker, node| checker.script(node, Scope::agent(kind, Effects::Instant)));
-        let mut opening = self.handlers(kind, node);
+        let pace = self.key(node, "speed", |checker, node| checker.speed(kind, node));
+        self.model.kinds[kind].pace = pace.map(|speed| Pace { speed, budget: self.lasting_local(Ty::Int) });
+        let mut opening: Vec<Stmt> =
+            self.key(node, "heatmap", |checker, node| checker.heatmap(kind, node)).flatten().into_iter().collect();
+        opening.extend(self.handlers(kind, node));
         let is_listening = !opening.is_empty();
         let header = format!("kinds.{}.rules", self.model.kinds[kind].name);
         let mut gates = Vec::new();
@@ -41,8 +47,63 @@ impl Checker {
         }
         let needs = self.key(node, "needs", |checker, node| checker.needs(kind, node)).unwrap_or_default();
         let gate = if is_listening || !needs.is_empty() { Gate::ALWAYS } else { Gate::any_of(gates) };
-        let flow = self.flow(Scripts { opening, needs, init: init.unwrap_or_default() }, self.model.kinds[kind].span);
+        let errands = || self.model.errands.iter().filter(|errand| errand.visitor == kind);
+        let stays = |errand: &Errand| matches!(errand.goal, Goal::Offer(offer) if self.model.offers[offer].spot == Spot::Anywhere);
+        (self.model.kinds[kind].runs_errands, self.model.kinds[kind].walks) =
+            (errands().next().is_some(), !errands().all(stays));
+        let trips = std::mem::take(&mut self.trips);
+        let flow =
+            self.flow(Scripts { opening, needs, init: init.unwrap_or_default(), trips }, self.model.kinds[kind].span);
         (self.model.kinds[kind].flow, self.model.kinds[kind].gate) = (flow, gate);
+    }
+
+    /// Cells a tick, from metres a second.
+    fn speed(&mut self, kind: KindId, node: &Node) -> Checked<Expr> {
+        let speed = self.expr_key(node, &Scope::agent(kind, Effects::None), Ty::Float)?;
+        let (cell, dt) = (self.model.grid.cell_size, self.model.clock.dt);
+        match self.evaluate(&speed).map(Number::value) {
+            Ok(metres) if metres < 0.0 => return fail(Diagnostic::new(node.span, "a speed cannot be negative")),
+            Ok(metres) if metres * dt > cell * 1.000_001 => {
+                let error = Diagnostic::new(
+                    node.span,
+                    format!("this is {:.2} cells a tick, and an agent takes at most one step", metres * dt / cell),
+                );
+                return fail(
+                    error.hint(format!("set `dt = \"{}s\"` or less", (cell / metres * 1000.0).floor() / 1000.0)),
+                );
+            }
+            _ => {}
+        }
+        self.arithmetic(
+            Operator::Multiply,
+            speed,
+            Expr::leaf(Op::Constant(Number::Float(dt / cell)), Ty::Float, node.span),
+            node.span,
+        )
+    }
+
+    /// Adds a layer of the seconds that a kind spends in each cell, and gives the statement that fills it.
+    fn heatmap(&mut self, kind: KindId, node: &Node) -> Checked<Option<Stmt>> {
+        if !self.constant_truth(node).ok_or_else(|| node.expected("true or false"))? {
+            return Ok(None);
+        }
+        let (name, span) = (format!("{}_heatmap", self.model.kinds[kind].name), node.span);
+        self.require_unused(&name, span);
+        let colors = Some((0..=16).map(|step| colorous::INFERNO.eval_rational(step, 19).into_array()).collect());
+        let physics = Physics::Layer { update: None };
+        self.model.kinds[kind].heatmap = Some(self.model.fields.len());
+        self.model.field_order.push(self.model.fields.len());
+        self.model.fields.push(Field {
+            name,
+            span,
+            physics,
+            start: Start::Zero,
+            sources: Vec::new(),
+            colors,
+            is_hidden: false,
+        });
+        let seconds = Expr::leaf(Op::Constant(Number::Float(self.model.clock.dt)), Ty::Float, span);
+        Ok(Some(Stmt::Deposit(self.model.fields.len() - 1, seconds)))
     }
 
     /// Lowers `scripts` with the locals declared since the last call.
@@ -76,7 +137,7 @@ impl Checker {
     }
 
     fn need(&mut self, kind: KindId, node: &Node, index: usize) -> Checked<Need> {
-        self.keys(node, &["name", "when", "do", "interruptible"], &[]);
+        self.keys(node, &["name", "when", "do", "interruptible"]);
         let name = self.title(node, "need", index);
         let when = self
             .key(node, "when", |checker, node| checker.expr_key(node, &Scope::agent(kind, Effects::None), Ty::Bool));

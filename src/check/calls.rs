@@ -39,6 +39,18 @@ impl Checker {
                 let radius = self.whole_constant(&args[1], 1..=LARGEST_RADIUS)?;
                 Ok(Expr::leaf(Op::Face { selector, radius, site: self.random_site() }, Ty::Bool, span))
             }
+            Group::Errand => self.errand(call, span, scope),
+            Group::Tally if scope.subject == Subject::Constant => {
+                fail(Diagnostic::new(span, "this is worked out once, so it can read only parameters"))
+            }
+            Group::Tally if name == "arrived" || name == "outside" => {
+                let kind = word(&args[0], "the name of a kind")?;
+                self.arrival_count(call, self.kind_named(&kind.text, kind.span)?, span)
+            }
+            Group::Tally => {
+                let (offer, _) = self.offer_named(&args[0], &Scope::constant())?;
+                Ok(Expr::leaf(if name == "waiting" { Op::Waiting(offer) } else { Op::Using(offer) }, Ty::Int, span))
+            }
             Group::Send => self.send(&args[0], &args[1], span, &scope.reading()),
             Group::Claim if scope.subject == Subject::World => self.world_claim(call, span, &scope.reading()),
             Group::Claim => Ok(Expr::leaf(Op::Claim(self.claim(call, span, scope)?.into()), Ty::Bool, span)),

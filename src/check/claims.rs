@@ -100,7 +100,7 @@ impl Checker {
         let count =
             option("count").map_or(Ok(Expr::int(1, Ty::Int, span)), |count| self.expr_as(count, scope, Ty::Int))?;
         let condition = option("where").map(|condition| self.expr_as(condition, &at_cell, Ty::Bool)).transpose()?;
-        Ok(Expr::leaf(Op::Claim(Claim::Populate { spawn, count, condition }.into()), Ty::Bool, span))
+        Ok(Expr::leaf(Op::Claim(Claim::Populate { spawn, count, condition, outside: None }.into()), Ty::Bool, span))
     }
 
     /// What `consume` takes from, and the type of its amounts.

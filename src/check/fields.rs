@@ -40,6 +40,7 @@ impl Checker {
                 start: Start::Zero,
                 sources: Vec::new(),
                 colors: None,
+                is_hidden: false,
             });
             nodes.push(&entry.node);
         }
@@ -56,7 +57,7 @@ impl Checker {
         let missing = Diagnostic::new(span, "this field needs a `type`");
         let type_node =
             node.get("type").ok_or(missing.hint("the choices are `scent`, `diffusion`, `distance`, `layer`"))?;
-        self.keys(node, choice(type_node, "field type", &types)?, &[]);
+        self.keys(node, choice(type_node, "field type", &types)?);
         let substeps = self.key(node, "substeps", |checker, node| checker.whole(node, 1..=MOST_SUBSTEPS));
         let substeps = substeps.unwrap_or(1) as u32;
         let mut share = |key, default| {
@@ -97,6 +98,7 @@ impl Checker {
                 let selectors = self.key(node, "sources", Self::selector_list).unwrap_or_default();
                 selectors.into_iter().map(|selector| Source { selector, strength: None }).collect()
             }
+            Physics::Routes { .. } | Physics::Lure { .. } => Vec::new(),
             Physics::Layer { update } => {
                 *update = self.key(node, "update", per_cell);
                 Vec::new()

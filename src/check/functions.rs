@@ -1,7 +1,7 @@
 //! Every call in the language: how it is written, and where it is allowed.
 
 use super::names::{Effects, Scope, Subject};
-use super::values::not_yet;
+
 use super::{Checked, fail};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Distribution, Math};
@@ -21,6 +21,9 @@ pub enum Group {
     Send,
     Claim,
     Lasting,
+    Errand,
+    /// A count that the engine keeps.
+    Tally,
 }
 
 /// How a call is written, the fewest and most plain arguments that it takes, and its group.
@@ -63,7 +66,7 @@ const FUNCTIONS: &[(&str, usize, usize, Group)] = &[
     ("gumbel()", 0, 0, Group::Random(Distribution::Gumbel)),
     ("count(KIND or cells)", 1, 1, Group::Aggregate),
     ("sum(KIND or cells, value)", 2, 2, Group::Aggregate),
-    ("mean(KIND or cells, value)", 2, 2, Group::Aggregate),
+    ("mean(KIND or cells, value)` or `mean(SERIES)", 1, 2, Group::Aggregate),
     ("count_near(KIND, radius or PLACE)", 1, 2, Group::Sense),
     ("blocked()", 0, 0, Group::Sense),
     ("sum_around(value)", 1, 1, Group::Sense),
@@ -75,6 +78,14 @@ const FUNCTIONS: &[(&str, usize, usize, Group)] = &[
     ("broadcast(KIND, MESSAGE)", 2, 2, Group::Action),
     ("send(KIND, MESSAGE)", 2, 2, Group::Send),
     ("wait(duration)", 1, 1, Group::Lasting),
+    ("goto(KIND)", 1, 1, Group::Errand),
+    ("use(KIND.OFFER, patience = duration)", 1, 1, Group::Errand),
+    ("record(SERIES, value)", 2, 2, Group::Action),
+    ("waiting(KIND.OFFER)", 1, 1, Group::Tally),
+    ("using(KIND.OFFER)", 1, 1, Group::Tally),
+    ("arrived(KIND)", 1, 1, Group::Tally),
+    ("outside(KIND)", 1, 1, Group::Tally),
+    ("percentile(SERIES, p)", 2, 2, Group::Aggregate),
     ("face(KIND, radius)", 2, 2, Group::Face),
     ("move(SCORE, within = 1, where = COND)", 1, 1, Group::Claim),
     ("climb(FIELD)", 1, 1, Group::Claim),
@@ -88,10 +99,8 @@ const FUNCTIONS: &[(&str, usize, usize, Group)] = &[
     ("consume(LAYER or world.NAME, amount)", 2, 2, Group::Claim),
 ];
 
-const PLANNED: [&str; 6] = ["record", "goto", "use", "waiting", "using", "percentile"];
-
 /// The calls with effects that need no place of their own.
-const FOR_THE_WORLD: [&str; 4] = ["say", "broadcast", "spawn", "consume"];
+const FOR_THE_WORLD: [&str; 5] = ["say", "record", "broadcast", "spawn", "consume"];
 
 fn name_of(usage: &str) -> &str {
     usage.split('(').next().unwrap_or(usage)
@@ -102,10 +111,7 @@ pub fn look_up(call: &Call, span: Span, scope: &Scope) -> Checked<Group> {
     let name = call.function.text.as_str();
     let Some(&(usage, fewest, most, group)) = FUNCTIONS.iter().find(|(usage, ..)| name_of(usage) == name) else {
         let known = FUNCTIONS.iter().map(|(usage, ..)| name_of(usage));
-        return fail(match PLANNED.contains(&name) {
-            true => not_yet(call.function.span, name),
-            false => Diagnostic::unknown(call.function.span, "call", name, known),
-        });
+        return fail(Diagnostic::unknown(call.function.span, "call", name, known));
     };
     let misused = |span, message: String| fail(Diagnostic::new(span, message).hint(format!("write `{usage}`")));
     if !(fewest..=most).contains(&call.arguments.len()) {
@@ -114,7 +120,9 @@ pub fn look_up(call: &Call, span: Span, scope: &Scope) -> Checked<Group> {
     }
     for (index, (option, _)) in call.named.iter().enumerate() {
         let chooses_cell = ["move", "climb", "descend", "wander"].contains(&name);
-        if !(["spawn", "split"].contains(&name) || chooses_cell && ["within", "where"].contains(&option.text.as_str()))
+        if !(["spawn", "split"].contains(&name)
+            || name == "use" && option.text == "patience"
+            || chooses_cell && ["within", "where"].contains(&option.text.as_str()))
         {
             return misused(option.span, format!("`{name}` has no argument named `{}`", option.text));
         }
@@ -124,7 +132,7 @@ pub fn look_up(call: &Call, span: Span, scope: &Scope) -> Checked<Group> {
     }
     let needed = match group {
         Group::Action | Group::Face | Group::Send => Effects::Instant,
-        Group::Lasting => Effects::Lasting,
+        Group::Lasting | Group::Errand => Effects::Lasting,
         Group::Claim => Effects::Contested,
         _ => Effects::None,
     };

@@ -38,8 +38,11 @@ impl Checker {
                 "needs",
                 "rules",
                 "on",
+                "offers",
+                "speed",
+                "heatmap",
             ];
-            self.keys(node, &keys, &["speed", "offers"]);
+            self.keys(node, &keys);
             let mut vars = self.vars(node);
             vars.extend(self.pose_var(node, &vars));
             vars.iter().for_each(|var| self.require_unused(&var.name, var.span));
@@ -47,6 +50,7 @@ impl Checker {
             self.model.kinds[kind].solid =
                 node.get("solid").is_none_or(|solid| self.constant_truth(solid) == Some(true));
             self.declare_handlers(kind, node);
+            self.declare_offers(kind, node);
         }
         nodes
     }
@@ -96,7 +100,9 @@ impl Checker {
     pub(super) fn find_tiles(&mut self, nodes: &[&Node]) {
         let types: Vec<Ty> = self.model.kinds.iter().flat_map(|kind| &kind.vars).map(|var| var.ty).collect();
         for (id, (kind, node)) in self.model.kinds.iter_mut().zip(nodes).enumerate() {
-            let has_state = ["vars", "poses", "init", "needs", "rules", "on"].iter().any(|key| node.get(key).is_some());
+            let has_state = ["vars", "poses", "init", "needs", "rules", "on", "offers", "heatmap"]
+                .iter()
+                .any(|key| node.get(key).is_some());
             kind.is_tile = kind.solid && !has_state && kind.origins.len() == 1 && !types.contains(&Ty::Agent(Some(id)));
         }
     }

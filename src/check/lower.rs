@@ -4,8 +4,9 @@
 //! A loop passes a wait on every turn, so one tick runs at most the end of one turn and the start of the
 //! next. Writing its body twice therefore leaves no way back.
 
+use super::script::always_yields;
 use crate::diagnostic::Span;
-use crate::model::{Block, ClockPart, Exit, Expr, Flow, Gate, Op, Operator, Stmt, Ty};
+use crate::model::{Block, ClockPart, Exit, Expr, Flow, Gate, Number, Op, Operator, Round, Stmt, Ty};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
@@ -15,6 +16,18 @@ pub struct Scripts {
     pub opening: Vec<Stmt>,
     pub needs: Vec<Need>,
     pub init: Vec<Stmt>,
+    pub trips: BTreeMap<usize, Trip>,
+}
+
+/// What an errand turns into.
+#[derive(Clone)]
+pub struct Trip {
+    pub setting_out: Vec<Stmt>,
+    /// The number of the wait that lasts until it ends. The next number is its own too.
+    pub wait: i32,
+    /// For a `use`, the offer's script.
+    pub service: Option<Vec<Stmt>>,
+    pub giving_up: Stmt,
 }
 
 pub struct Need {
@@ -26,19 +39,15 @@ pub struct Need {
 }
 
 /// `flow` has the scripts' locals, and nothing else yet.
-pub fn lower(flow: Flow, Scripts { opening, needs, init }: Scripts) -> Flow {
+pub fn lower(flow: Flow, Scripts { opening, needs, init, trips }: Scripts) -> Flow {
     let mut lowering =
-        Lowering { flow, waiting: None, after_waits: BTreeMap::new(), loops: 0, copy: 0, gate: Gate::ALWAYS };
+        Lowering { flow, trips, waiting: None, after_waits: BTreeMap::new(), loops: 0, copy: 0, gate: Gate::ALWAYS };
     if !opening.is_empty() || !needs.is_empty() {
-        let mut entries = BTreeSet::from([lowering.open()]);
+        let entry = lowering.open();
         lowering.script(opening);
         lowering.needs(needs);
-        // Scripts past the limit on rounds are refused, so there is no need to follow them further.
-        while !entries.is_empty() && lowering.flow.rounds.len() < 100 {
-            let round = lowering.flow.round_from(entries);
-            entries = lowering.flow.claims_in(&round).map(|(block, _)| block + 1).collect();
-            lowering.flow.rounds.push(round);
-        }
+        lowering.flow.rounds = rounds_from(&lowering.flow, BTreeSet::from([entry]));
+        lowering.flow.late_rounds = rounds_from(&lowering.flow, lowering.flow.services.values().copied().collect());
     }
     if !init.is_empty() {
         let entry = lowering.open();
@@ -48,9 +57,21 @@ pub fn lower(flow: Flow, Scripts { opening, needs, init }: Scripts) -> Flow {
     lowering.flow
 }
 
+fn rounds_from(flow: &Flow, mut entries: BTreeSet<usize>) -> Vec<Round> {
+    let mut rounds = Vec::new();
+    // Scripts past the limit on rounds are refused, so there is no need to follow them further.
+    while !entries.is_empty() && rounds.len() < 100 {
+        let round = flow.round_from(entries);
+        entries = flow.claims_in(&round).map(|(block, _)| block + 1).collect();
+        rounds.push(round);
+    }
+    rounds
+}
+
 /// Statements go into the last block.
 struct Lowering {
     flow: Flow,
+    trips: BTreeMap<usize, Trip>,
     waiting: Option<Waiting>,
     /// The block that follows each wait.
     after_waits: BTreeMap<i32, usize>,
@@ -71,6 +92,11 @@ struct Waiting {
 
 fn number(value: i32) -> Expr {
     Expr::int(value, Ty::Int, Span::default())
+}
+
+fn wait_end(duration: Expr) -> Expr {
+    let span = duration.span;
+    Expr::new(Op::WaitEnd, vec![duration], Ty::Int, span)
 }
 
 fn read(local: usize) -> Expr {
@@ -97,10 +123,13 @@ impl Waiting {
 }
 
 /// The waits after which `script` has nothing more to do.
-fn final_waits(script: &[Stmt]) -> Vec<i32> {
+fn final_waits(script: &[Stmt], trips: &BTreeMap<usize, Trip>) -> Vec<i32> {
     match script.last() {
         Some(Stmt::Wait(wait, _)) => vec![*wait],
-        Some(Stmt::If(_, then, otherwise)) => [final_waits(then), final_waits(otherwise)].concat(),
+        Some(Stmt::If(_, then, otherwise)) => [final_waits(then, trips), final_waits(otherwise, trips)].concat(),
+        Some(Stmt::Discard(Expr { op: Op::Errand(errand), .. })) => {
+            trips.get(errand).filter(|trip| trip.service.is_none()).map(|trip| trip.wait).into_iter().collect()
+        }
         _ => Vec::new(),
     }
 }
@@ -111,7 +140,7 @@ fn cuts(stmt: &Stmt) -> bool {
 }
 
 fn is_claim(op: &Op) -> bool {
-    matches!(op, Op::Claim(_))
+    matches!(op, Op::Claim(_) | Op::Errand(_))
 }
 
 impl Lowering {
@@ -143,9 +172,10 @@ impl Lowering {
         if needs.iter().any(|need| !need.waits.is_empty()) {
             let waiting = Waiting { at: self.local(Ty::Int), until: self.local(Ty::Int) };
             self.flow.lasting.extend([waiting.at, waiting.until]);
-            self.waiting = Some(waiting);
+            (self.waiting, self.flow.alarm) = (Some(waiting), Some(waiting.until));
             // An agent whose script ended with a wait is idle when that is over, and so acts in that very tick.
-            for wait in needs.iter().flat_map(|need| final_waits(&need.script)) {
+            let finals: Vec<i32> = needs.iter().flat_map(|need| final_waits(&need.script, &self.trips)).collect();
+            for wait in finals {
                 let has_finished = Expr::test(Operator::And, waiting.is_in(&(wait..=wait)), waiting.is_over());
                 self.push(Stmt::If(has_finished, vec![waiting.end()], Vec::new()));
             }
@@ -168,6 +198,9 @@ impl Lowering {
         let still_waiting = self.current();
         let start = if waiting.is_some() { self.open() } else { resume };
         self.waiting.into_iter().for_each(|waiting| self.push(waiting.end()));
+        if !self.trips.is_empty() {
+            self.push(Stmt::Leave);
+        }
         self.script(script);
         let next = self.open();
         self.flow.blocks[is_wanted].exit = when.map_or(Exit::Goto(start), |when| Exit::Branch(when, start, next));
@@ -183,10 +216,9 @@ impl Lowering {
         }
     }
 
-    fn wait(&mut self, wait: i32, duration: Expr) {
+    fn wait(&mut self, wait: i32, until: Expr) {
         let Some(waiting) = self.waiting else { return };
-        let span = duration.span;
-        self.push(Stmt::SetLocal(waiting.until, Expr::new(Op::WaitEnd, vec![duration], Ty::Int, span)));
+        self.push(Stmt::SetLocal(waiting.until, until));
         self.push(Stmt::SetLocal(waiting.at, number(wait)));
         let after = self.open();
         // In a loop's second copy nothing leads past a wait: the agent goes on in the first.
@@ -194,6 +226,38 @@ impl Lowering {
             self.after_waits.insert(wait, after);
             self.push(waiting.end());
         }
+    }
+
+    /// Sets out and waits. Those who give up or only walk wake after the wait. Those who are served start
+    /// the offer's script in a late round of that very tick, at a block that nothing else leads to.
+    fn errand(&mut self, errand: usize, span: Span) -> Expr {
+        let (result, truth) = (self.local(Ty::Bool), |value| Expr::int(value, Ty::Bool, span));
+        let outcome = Expr::leaf(Op::Local(result), Ty::Bool, span);
+        let Some(Trip { setting_out, wait, service, giving_up }) = self.trips.get(&errand).cloned() else {
+            return outcome;
+        };
+        setting_out.into_iter().for_each(|stmt| self.push(stmt));
+        self.wait(wait, number(i32::MAX));
+        self.push(Stmt::SetLocal(
+            result,
+            if service.is_some() { truth(0) } else { Expr::leaf(Op::Arrived, Ty::Bool, span) },
+        ));
+        self.push(Stmt::If(outcome.clone(), Vec::new(), vec![giving_up]));
+        if let Some(service) = service.filter(|_| self.copy == 0) {
+            let woken = self.fork();
+            self.flow.services.insert(errand, woken + 1);
+            let must_yield = !always_yields(&service);
+            self.script(service);
+            self.push(Stmt::Leave);
+            if must_yield {
+                self.wait(wait + 1, wait_end(Expr::leaf(Op::Constant(Number::Float(0.0)), Ty::Float, span)));
+            }
+            self.push(Stmt::SetLocal(result, truth(1)));
+            let served = self.fork();
+            self.flow.blocks[woken].exit = Exit::Goto(served + 1);
+            self.flow.blocks[served].exit = Exit::Goto(served + 1);
+        }
+        outcome
     }
 
     fn repeat(&mut self, condition: Expr, body: Vec<Stmt>) {
@@ -241,9 +305,14 @@ impl Lowering {
             Stmt::AddToWorld(var, value) => Stmt::AddToWorld(var, self.value(value)),
             Stmt::Discard(value) => Stmt::Discard(self.value(value)),
             Stmt::SetWorld(var, value) => Stmt::SetWorld(var, self.value(value)),
-            Stmt::Wait(wait, duration) => return self.wait(wait, duration),
+            Stmt::Wait(wait, duration) => return self.wait(wait, wait_end(duration)),
             Stmt::While(condition, body) => return self.repeat(condition, body),
-            Stmt::Broadcast(_) | Stmt::Require(..) | Stmt::Note(_) | Stmt::Die => stmt,
+            Stmt::SetHost(kind, var, value) => Stmt::SetHost(kind, var, self.value(value)),
+            Stmt::AddToHost(kind, var, value) => Stmt::AddToHost(kind, var, self.value(value)),
+            Stmt::Record(series, value) => Stmt::Record(series, self.value(value)),
+            Stmt::SetOut { .. } | Stmt::Leave | Stmt::Broadcast(_) | Stmt::Require(..) | Stmt::Note(_) | Stmt::Die => {
+                stmt
+            }
         };
         self.push(lowered);
     }
@@ -281,6 +350,9 @@ impl Lowering {
     /// Makes the claims in `expr`, in order, and gives what is left to compute.
     fn value(&mut self, expr: Expr) -> Expr {
         let Some(last) = expr.args.iter().rposition(|arg| arg.any(&is_claim)) else {
+            if let Op::Errand(errand) = expr.op {
+                return self.errand(errand, expr.span);
+            }
             let Op::Claim(claim) = expr.op else { return expr };
             let current = self.current();
             self.flow.blocks[current].exit = Exit::Claim(*claim, expr.span);
@@ -301,8 +373,12 @@ impl Lowering {
             self.branch(condition, then, otherwise);
             return Expr::leaf(Op::Local(result), ty, span);
         }
+        let spans_ticks = args[last].any(&|op| matches!(op, Op::Errand(_)));
         let lower = |(index, arg)| {
             let arg = self.value(arg);
+            if index < last && spans_ticks {
+                self.flow.lasting.push(self.flow.locals.len());
+            }
             if index < last { self.keep(arg) } else { arg }
         };
         Expr::new(op, args.into_iter().enumerate().map(lower).collect(), ty, span)

@@ -5,7 +5,7 @@ use super::names::{Effects, Scope};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Channel, Expr, Handler, KindId, MessageId, Op, Stmt, Ty};
-use crate::script::ast::{self, Form};
+use crate::script::ast;
 use crate::world::Node;
 
 impl Checker {
@@ -86,14 +86,7 @@ impl Checker {
     }
 
     pub(super) fn send(&mut self, to: &ast::Expr, message: &ast::Expr, span: Span, scope: &Scope) -> Checked<Expr> {
-        // A variable may be named after the kind that it refers to, and then it is the one that is meant.
-        let reference = match &to.form {
-            Form::Where(..) => None,
-            Form::Name(name) if name != "sender" => {
-                self.name(name, to.span, scope, None).ok().filter(|value| matches!(value.ty, Ty::Agent(_)))
-            }
-            _ => Some(self.expr(to, scope, None)?),
-        };
+        let reference = self.reference(to, scope)?;
         let (selector, kind) = match &reference {
             None => {
                 self.selector(to, scope).map(|selector| (Some(selector), Some(self.model.selectors[selector].kind)))?

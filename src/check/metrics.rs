@@ -37,6 +37,39 @@ impl Checker {
         scope.subject == Subject::Metrics && args.len() == 2 && (condition.is_some() || !is_pair_of_values)
     }
 
+    fn series_figure(
+        &mut self,
+        call: &Call,
+        name: &ast::Name,
+        is_population: bool,
+        span: Span,
+        scope: &Scope,
+    ) -> Checked<Expr> {
+        let Some(series) = self.model.series.iter().position(|known| *known == name.text) else {
+            if is_population {
+                let error = Diagnostic::new(name.span, format!("`{}` is not a series that `record` fills", name.text));
+                return fail(error.hint("for agents or cells, write `mean(KIND, value)`"));
+            }
+            let kinds = self.model.kinds.iter().map(|kind| kind.name.as_str()).chain(["cells"]);
+            return self.unknown(
+                name.span,
+                "kind or series",
+                &name.text,
+                kinds.chain(self.model.series.iter().map(String::as_str).filter(|name| !name.is_empty())),
+            );
+        };
+        Ok(match call.function.text.as_str() {
+            "count" => Expr::leaf(Op::SeriesCount(series), Ty::Int, span),
+            "mean" => Expr::leaf(Op::SeriesMean(series), Ty::Float, span),
+            _ => Expr::new(
+                Op::Percentile(series),
+                vec![self.expr_as(&call.arguments[1], scope, Ty::Float)?],
+                Ty::Float,
+                span,
+            ),
+        })
+    }
+
     pub(super) fn aggregate(&mut self, call: &Call, span: Span, scope: &Scope) -> Checked<Expr> {
         let name = call.function.text.as_str();
         if let ("count", ast::Form::Name(kind), Subject::World | Subject::Cell | Subject::Agent(_)) =
@@ -51,6 +84,16 @@ impl Checker {
             ));
         }
         let (population, condition) = selection(&call.arguments[0])?;
+        let is_population =
+            population.text == "cells" || self.model.kinds.iter().any(|kind| kind.name == population.text);
+        if condition.is_none()
+            && (name == "percentile" || call.arguments.len() == 1 && !(name == "count" && is_population))
+        {
+            return self.series_figure(call, &population, is_population, span, scope);
+        }
+        if name == "percentile" || name == "mean" && call.arguments.len() == 1 {
+            return fail(Diagnostic::new(span, "a series cannot have a `where`"));
+        }
         let kind = match self.model.kinds.iter().position(|kind| kind.name == population.text) {
             None if population.text != "cells" => {
                 let known = self.model.kinds.iter().map(|kind| kind.name.as_str()).chain(["cells"]);

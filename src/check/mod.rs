@@ -1,5 +1,6 @@
 //! Turns a world file's tree into a [`Model`], reporting every mistake it can find in one pass.
 
+mod arrivals;
 mod behaviour;
 mod calls;
 mod claims;
@@ -12,6 +13,9 @@ mod lower;
 mod messages;
 mod metrics;
 mod names;
+mod offers;
+mod plan;
+mod reachable;
 mod rules;
 mod scent_range;
 mod schedule;
@@ -24,7 +28,7 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::error::{Error, Result};
 use crate::model::{KindId, MessageId, Model, Note, Regions, Stmt, Ty};
 use crate::world::{Document, Node};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 /// An `Err(None)` follows from a mistake that has been reported already.
@@ -38,9 +42,7 @@ pub fn check(document: Document) -> Result<Model> {
     if !errors.is_empty() {
         return Err(Error::World(model.sources.errors(&errors)));
     }
-    let agents_broadcast = model.kinds.iter().any(|kind| kind.flow.any(|stmt| matches!(stmt, Stmt::Broadcast(_))));
-    model.regions = (agents_broadcast && model.terrain.has_walls()).then(|| Regions::new(&model.terrain));
-    let warnings = scent_range::warnings(&model);
+    let warnings = [scent_range::warnings(&model), reachable::warnings(&model)].concat();
     model.warnings.extend(warnings);
     Ok(model)
 }
@@ -57,6 +59,10 @@ struct Checker {
     lasting: Vec<usize>,
     /// The waits so far in that kind's needs.
     waits: i32,
+    /// That kind's errands.
+    trips: BTreeMap<usize, lower::Trip>,
+    /// Each offer's table. Its script is checked anew for each visitor that uses it.
+    offer_nodes: Vec<Node>,
     /// Every `on.MESSAGE`.
     handled: Vec<(KindId, MessageId, Span)>,
     random_sites: u32,
@@ -64,11 +70,12 @@ struct Checker {
 
 impl Checker {
     fn document(&mut self, root: &Node) {
-        for text in ["dies", "is removed"] {
+        for text in ["dies", "is removed", "joins the line", "has no path, and waits"] {
             self.add_note(text.into(), false);
         }
-        let tables = ["world", "legend", "params", "fields", "kinds", "rules", "schedule", "metrics"];
-        self.keys(root, &tables, &["arrivals"]);
+        let tables =
+            ["world", "legend", "params", "fields", "kinds", "plan", "rules", "schedule", "arrivals", "metrics"];
+        self.keys(root, &tables);
         let Some(world) = root.get("world") else {
             let error = Diagnostic::new(root.span, "there is no `[world]` table");
             return self.errors.push(error.hint("start with `[world]` and `size = [64, 64]`"));
@@ -80,11 +87,18 @@ impl Checker {
         let kinds = self.declare_kinds(root);
         self.terrain(world, root);
         self.find_tiles(&kinds);
+        let arrivals = self.declare_arrivals(root);
         fields.iter().enumerate().for_each(|(field, node)| self.field(field, node));
         self.order_fields();
         self.kinds(&kinds);
         self.world_rules(root);
         self.schedule(root);
+        arrivals.iter().enumerate().for_each(|(index, node)| self.arrivals(index, node));
+        let model = &mut self.model;
+        let broadcasts = |kind: &crate::model::Kind| kind.flow.any(|stmt| matches!(stmt, Stmt::Broadcast(_)));
+        let needs_regions = !model.offers.is_empty() || model.kinds.iter().any(broadcasts);
+        model.regions = (needs_regions && model.terrain.has_walls()).then(|| Regions::new(&model.terrain));
+        self.finish_offers();
         self.find_unsent_messages();
         // Last, so that adding a metric leaves every script's random numbers alone.
         self.colors(&kinds);

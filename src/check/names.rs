@@ -3,7 +3,7 @@
 use super::values::color_expr;
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span, closest};
-use crate::model::{ClockPart, Expr, FieldId, KindId, Number, OffsetPart, Op, Slot, Ty};
+use crate::model::{ClockPart, Expr, FieldId, KindId, Number, OfferId, OffsetPart, Op, Slot, Ty};
 use crate::script::KEYWORDS;
 use crate::script::ast::Name;
 
@@ -16,6 +16,8 @@ pub struct Scope {
     /// There is a candidate cell, so `dx`, `dy` and `dist` have a value.
     pub has_offset: bool,
     pub effects: Effects,
+    /// The offer whose script this is.
+    pub host: Option<OfferId>,
     /// The `let` variables in sight, innermost last.
     pub locals: Vec<(String, usize)>,
 }
@@ -44,7 +46,7 @@ pub enum Effects {
 
 impl Scope {
     pub fn new(subject: Subject) -> Self {
-        Self { subject, asker: None, has_offset: false, effects: Effects::None, locals: Vec::new() }
+        Self { subject, asker: None, has_offset: false, effects: Effects::None, host: None, locals: Vec::new() }
     }
 
     pub fn constant() -> Self {
@@ -143,7 +145,12 @@ impl Checker {
     }
 
     pub(super) fn world_var_named(&self, name: &Name) -> Checked<usize> {
-        self.find(name.span, "world variable", &name.text, self.model.world_vars.iter().map(|var| var.name.as_str()))
+        self.find(
+            name.span,
+            "world variable",
+            &name.text,
+            self.model.world_vars.iter().filter(|var| !var.is_hidden).map(|var| var.name.as_str()),
+        )
     }
 
     /// A variable of `kind`, or its heading.
@@ -192,6 +199,10 @@ impl Checker {
         let is_live = scope.subject != Subject::Constant;
         if let Some((_, local)) = scope.locals.iter().rfind(|(local, _)| local == name) {
             Some((Op::Local(*local), self.locals[*local]))
+        } else if let (Some(offer), "host") = (scope.host, name) {
+            Some((Op::TheHost, Ty::Agent(Some(model.offers[offer].kind))))
+        } else if let (Some(_), "waited") = (scope.host, name) {
+            Some((Op::Waited, Ty::Float))
         } else if let Some((slot, ty)) = self.slot(scope.subject, name) {
             Some((Op::Read(slot), ty))
         } else if scope.subject == Subject::Metrics
@@ -240,6 +251,9 @@ impl Checker {
         }
         if OFFSETS.iter().any(|(part, ..)| *part == name) {
             return misplaced("it describes a candidate cell, in `move`, `sum_around` or a selector's `where`");
+        }
+        if name == "host" || name == "waited" {
+            return misplaced("only an offer's `do` script has it");
         }
         if name == "sender" {
             return misplaced("only a message's handler has one; keep it in a variable");
@@ -298,6 +312,13 @@ impl Checker {
                 let var = self.world_var_named(member)?;
                 Ok(Expr::leaf(Op::WorldVar(var), self.model.world_vars[var].ty, span))
             }
+            ("host", _) if let Some(offer) = scope.host => {
+                match self.settable(self.model.offers[offer].kind, &member.text, member.span)? {
+                    (Slot::Var(var), ty) => Ok(Expr::leaf(Op::Host(self.model.offers[offer].kind, var), ty, span)),
+                    _ => fail(Diagnostic::new(member.span, "only a host's variables can be read")),
+                }
+            }
+            ("host", _) => fail(Diagnostic::new(span, "only an offer's `do` script has a `host`")),
             ("my", Some(kind)) => {
                 let slot = self.slot(Subject::Agent(kind), &member.text);
                 let (slot, ty) = slot.map_or_else(|| self.settable(kind, &member.text, member.span), Ok)?;

@@ -62,7 +62,7 @@ impl Checker {
     }
 
     pub(super) fn rule(&mut self, node: &Node, index: usize, scope: &Scope) -> Rule {
-        self.keys(node, &["name", "every", "checks", "inputs", "outputs", "success", "failure"], &[]);
+        self.keys(node, &["name", "every", "checks", "inputs", "outputs", "success", "failure"]);
         let name = self.title(node, "rule", index);
         let period = self.key(node, "every", Self::period);
         let local = self.local(Ty::Bool);

@@ -6,12 +6,10 @@ use super::settings::date_time;
 use super::values::{ANY_FLOAT, in_range, tables, text};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Entry, Gate, Micros, Repeat, WorldScript, micros};
-use crate::world::{Node, Value};
-use jiff::civil::Time;
+use crate::model::{DAY, Entry, Gate, Micros, Repeat, WorldScript, micros};
+use crate::world::{Node, Value, rates::time_of_day};
 
 const MOST_ENTRIES: usize = 10_000;
-const DAY: Micros = 86_400_000_000;
 
 impl Checker {
     pub(super) fn schedule(&mut self, root: &Node) {
@@ -29,7 +27,7 @@ impl Checker {
     }
 
     fn entry(&mut self, node: &Node, index: usize) -> Checked<Entry> {
-        self.keys(node, &["name", "at", "every", "cron", "drop_after", "skip", "do"], &[]);
+        self.keys(node, &["name", "at", "every", "cron", "drop_after", "skip", "do"]);
         let name = self.title(node, "entry", index);
         let opening = self.key(node, "do", |checker, node| checker.script(node, Scope::world(Effects::Contested)));
         let flow = self.flow(Scripts { opening: opening.unwrap_or_default(), ..Scripts::default() }, node.span);
@@ -89,9 +87,9 @@ impl Checker {
             }
             return Ok(moment);
         }
-        if let Some((hour, rest)) = written.split_once(':') {
-            let bad = |cause| Diagnostic::new(node.span, format!("this is not a time of day: {cause}"));
-            let time: Time = format!("{hour:0>2}:{rest}").parse().map_err(bad)?;
+        if written.contains(':') {
+            let time = time_of_day(written)
+                .ok_or_else(|| Diagnostic::new(node.span, "this is not a time of day such as 9:00"))?;
             return Ok(clock.moment(clock.start.date().to_datetime(time)).rem_euclid(DAY));
         }
         match self.number(node, ANY_FLOAT) {

@@ -56,7 +56,10 @@ impl Checker {
             ast::Stmt::While(written, body) => {
                 let (condition, errors) = (self.expr_as(written, scope, Ty::Bool), self.errors.len());
                 let body = self.block(body, scope);
-                if self.errors.len() == errors && !always_yields(&body) {
+                if self.errors.len() == errors
+                    && !always_yields(&body)
+                    && !condition.as_ref().is_ok_and(always_runs_errand)
+                {
                     let error = Diagnostic::new(
                         written.span,
                         "this loop could go round without a lasting call, and never end its tick",
@@ -79,7 +82,8 @@ impl Checker {
             return self.action(call, scope);
         }
         let value = self.expr(written, scope, None)?;
-        if value.any(&|op| matches!(op, Op::Claim(_) | Op::Face { .. } | Op::Send { .. } | Op::Take(_))) {
+        if value.any(&|op| matches!(op, Op::Claim(_) | Op::Face { .. } | Op::Send { .. } | Op::Take(_) | Op::Errand(_)))
+        {
             return Ok(Stmt::Discard(value));
         }
         let error = Diagnostic::new(written.span, "this works out a value and does nothing with it");
@@ -94,6 +98,13 @@ impl Checker {
                 Stmt::Deposit(self.store(&args[0], "deposit")?, self.expr_as(&args[1], scope, Ty::Float)?)
             }
             ("broadcast", _) => self.broadcast(&args[0], &args[1])?,
+            ("record", _) => {
+                let name = super::calls::word(&args[0], "a name for the series")?;
+                let series = &mut self.model.series;
+                series.extend((!series.contains(&name.text)).then(|| name.text.clone()));
+                let series = series.iter().take_while(|known| **known != name.text).count();
+                Stmt::Record(series, self.expr_as(&args[1], scope, Ty::Float)?)
+            }
             ("say", _) => match &args[0].form {
                 Form::Text(words) => self.note(format!("says \"{}\"", words.replace(char::is_control, " "))),
                 _ => return fail(Diagnostic::new(args[0].span, "expected text in quotes")),
@@ -146,6 +157,7 @@ impl Checker {
                     ),
                 }
             }
+            (Op::Host(..), _) => self.set_host(current, operator, value, scope),
             (Op::Local(local), _) => Ok(Stmt::SetLocal(local, self.new_value(current, operator, value, scope)?)),
             (Op::Read(slot) | Op::My(slot), _) => match slot {
                 Slot::Var(_) | Slot::Heading => Ok(Stmt::Set(slot, self.new_value(current, operator, value, scope)?)),
@@ -158,7 +170,7 @@ impl Checker {
         }
     }
 
-    fn new_value(
+    pub(super) fn new_value(
         &mut self,
         current: Expr,
         operator: Option<Operator>,
@@ -174,9 +186,16 @@ impl Checker {
 }
 
 /// Whether every way through `script` waits or dies.
-fn always_yields(script: &[Stmt]) -> bool {
+pub fn always_yields(script: &[Stmt]) -> bool {
     script.iter().any(|stmt| match stmt {
+        _ if stmt.exprs().any(always_runs_errand) => true,
         Stmt::If(_, then, otherwise) => always_yields(then) && always_yields(otherwise),
         _ => matches!(stmt, Stmt::Wait(..) | Stmt::Die),
     })
+}
+
+fn always_runs_errand(expr: &Expr) -> bool {
+    let may_skip_rest = matches!(expr.op, Op::If | Op::Binary(Operator::And | Operator::Or));
+    matches!(expr.op, Op::Errand(_))
+        || expr.args.iter().take(if may_skip_rest { 1 } else { usize::MAX }).any(always_runs_errand)
 }

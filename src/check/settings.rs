@@ -39,15 +39,29 @@ impl Checker {
 
     pub(super) fn settings(&mut self, world: &Node) {
         let keys = [
-            "size", "map", "map_file", "repeat", "edges", "moves", "friction", "dt", "start", "seed", "ticks",
-            "sample", "stop", "vars",
+            "size",
+            "map",
+            "map_file",
+            "repeat",
+            "edges",
+            "moves",
+            "friction",
+            "dt",
+            "start",
+            "seed",
+            "ticks",
+            "sample",
+            "stop",
+            "vars",
+            "cell_size",
         ];
-        self.keys(world, &keys, &["cell_size"]);
+        self.keys(world, &keys);
         let edges = |_: &mut Self, node: &Node| choice(node, "sort of edge", &[("wall", false), ("wrap", true)]);
         self.model.grid.wrap = self.key(world, "edges", edges).unwrap_or(false);
         self.model.grid.diagonals = self.key(world, "moves", Self::diagonals).unwrap_or(true);
         let friction = self.key(world, "friction", |checker, node| checker.number(node, 0.0..=1.0));
         self.model.grid.friction = friction.map(|chance| self.dial(chance));
+        self.model.grid.cell_size = self.key(world, "cell_size", Self::metres).unwrap_or(1.0);
         self.model.clock.dt = self.key(world, "dt", Self::duration).unwrap_or(1.0);
         self.model.clock.start = self.key(world, "start", |_, node| date_time(node)).unwrap_or(DEFAULT_START);
         self.model.seed = self.key(world, "seed", Self::seed).unwrap_or(0);
@@ -56,6 +70,12 @@ impl Checker {
         self.model.ticks = self.key(world, "ticks", ticks(0)).unwrap_or(DEFAULT_TICKS);
         self.model.sample = self.key(world, "sample", ticks(1)).unwrap_or(1);
         self.model.world_vars = self.vars(world);
+    }
+
+    /// A length, with or without its `m`.
+    pub(super) fn metres(&mut self, node: &Node) -> Checked<f64> {
+        let with_unit = text(node).ok().and_then(|text| text.trim().strip_suffix('m')?.trim().parse().ok());
+        with_unit.map_or_else(|| self.number(node, 1e-6..=1e6), |metres| in_range(metres, 1e-6..=1e6, node.span))
     }
 
     fn diagonals(&mut self, node: &Node) -> Checked<bool> {

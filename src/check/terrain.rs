@@ -1,18 +1,23 @@
 //! The world's size, its map and `[legend]`.
 
 use super::names::Scope;
-use super::values::{ANY_FLOAT, not_yet, text};
+use super::values::{ANY_FLOAT, color, text};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::model::{Physics, Symbol, Terrain};
+use crate::model::{Color, Physics, Symbol, Terrain};
+use crate::world::plan::Grid;
 use crate::world::{Entry, Node, Text, Value, map, read_text};
 use std::collections::BTreeMap;
 
-/// Each symbol's index in the terrain's list.
-type Legend = BTreeMap<char, u8>;
+/// Each symbol's and colour's index in the terrain's list.
+#[derive(Default)]
+struct Legend {
+    letters: BTreeMap<char, u8>,
+    colors: Vec<(Color, u8)>,
+}
 
-const FLOOR: u8 = 0;
-const WALL: u8 = 1;
+pub const FLOOR: u8 = 0;
+pub const WALL: u8 = 1;
 
 impl Checker {
     pub(super) fn terrain(&mut self, world: &Node, root: &Node) {
@@ -21,14 +26,14 @@ impl Checker {
         let legend = root.get("legend").map(|node| self.legend(node)).unwrap_or_default();
         let repeat = self.key(world, "repeat", |checker, node| checker.pair(node, 1..=65_535)).unwrap_or([1, 1]);
         // The grid stays 0 by 0 if this fails, and checks that need its size pass over it.
-        let result = self.shape(world, legend);
+        let result = self.shape(world, root.get("plan"), legend);
         if self.report(result).is_some() {
             self.model.grid.width = self.model.terrain.width.saturating_mul(repeat[0]);
             self.model.grid.height = self.model.terrain.height.saturating_mul(repeat[1]);
         }
     }
 
-    fn shape(&mut self, world: &Node, legend: Legend) -> Checked<()> {
+    fn shape(&mut self, world: &Node, plan: Option<&Node>, legend: Legend) -> Checked<()> {
         let is_shape = |entry: &&Entry| ["size", "map", "map_file"].contains(&entry.key.as_str());
         let entry = match world.entries().iter().filter(is_shape).collect::<Vec<_>>()[..] {
             [entry] => entry,
@@ -39,71 +44,77 @@ impl Checker {
             }
         };
         let node = &entry.node;
-        match entry.key.as_str() {
+        let settings = plan.cloned().unwrap_or(Node { value: Value::Table(Vec::new()), span: node.span });
+        let path = self.folder.join(text(node).unwrap_or_default());
+        let is_picture = entry.key == "map_file"
+            && path
+                .extension()
+                .is_some_and(|end| ["png", "pgm", "pbm", "ppm"].iter().any(|known| end.eq_ignore_ascii_case(known)));
+        let mut grid = match entry.key.as_str() {
             "size" => {
-                [self.model.terrain.width, self.model.terrain.height] = self.pair(node, 1..=1_000_000_000)?;
-                Ok(())
+                let [width, height] = self.pair(node, 1..=if plan.is_some() { 16_384 } else { 1_000_000_000 })?;
+                let cells = if plan.is_some() { width as usize * height as usize } else { 0 };
+                Grid { width: width as usize, height: height as usize, symbols: vec![FLOOR; cells] }
             }
-            "map" => self.map(&Text::string(text(node)?, node.span, &self.model.sources), legend),
+            "map" => self.map(&Text::string(text(node)?, node.span, &self.model.sources), legend.letters)?,
+            _ if is_picture => self.picture(&path, node.span, &settings, legend.colors)?,
             _ => {
-                let path = self.folder.join(text(node)?);
-                if path
-                    .extension()
-                    .is_some_and(|end| end.eq_ignore_ascii_case("png") || end.eq_ignore_ascii_case("pgm"))
-                {
-                    return fail(
-                        not_yet(node.span, "map_file").hint("pictures cannot be maps yet; text and `.map` files can"),
-                    );
-                }
-                let name = path.display().to_string();
+                let name = text(node).map(|_| path.display().to_string())?;
                 let unreadable = |cause| Diagnostic::new(node.span, format!("cannot read `{name}`: {cause}"));
                 let content = read_text(&path).map_err(unreadable)?;
                 let source = self.model.sources.add(&name, &content);
-                self.map(&Text::file(&content, source), legend)
+                self.map(&Text::file(&content, source), legend.letters)?
             }
-        }
+        };
+        self.draw(&mut grid, &settings, is_picture);
+        let terrain = &mut self.model.terrain;
+        grid.symbols.iter().for_each(|symbol| terrain.symbols[usize::from(*symbol)].uses += 1);
+        (terrain.width, terrain.height, terrain.cells) = (grid.width as u32, grid.height as u32, grid.symbols);
+        Ok(())
     }
 
-    fn map(&mut self, text: &Text, mut legend: Legend) -> Checked<()> {
+    fn map(&mut self, text: &Text, mut legend: BTreeMap<char, u8>) -> Checked<Grid> {
         let map = map::parse(text, legend.contains_key(&' '))?;
         for (letters, symbol) in [(map.walls, WALL), (map.floors, FLOOR)] {
             letters.chars().for_each(|letter| _ = legend.entry(letter).or_insert(symbol));
         }
-        let terrain = &mut self.model.terrain;
-        (terrain.width, terrain.height) = (map.width as u32, map.rows.len() as u32);
+        let mut symbols = Vec::new();
         for row in &map.rows {
             for (at, letter) in row.char_indices() {
-                let symbol = *legend.entry(letter).or_insert_with(|| {
+                symbols.push(*legend.entry(letter).or_insert_with(|| {
                     let span = text.span_of(&row[at..at + letter.len_utf8()]);
                     let error = Diagnostic::new(span, format!("the map symbol `{letter}` is not in `[legend]`"));
                     self.errors.push(error.hint(format!("add a line such as `{:?} = \"floor\"`", letter.to_string())));
                     FLOOR
-                });
-                terrain.cells.push(symbol);
-                terrain.symbols[usize::from(symbol)].uses += 1;
+                }));
             }
         }
-        Ok(())
+        Ok(Grid { width: map.width, height: map.rows.len(), symbols })
     }
 
     fn legend(&mut self, node: &Node) -> Legend {
-        let mut legend = Legend::new();
+        let mut legend = Legend::default();
         for entry in self.table(node) {
-            let mut letters = entry.key.chars();
-            let (Some(letter), None) = (letters.next(), letters.next()) else {
-                self.errors.push(Diagnostic::new(entry.key_span, "a map symbol is one character"));
-                continue;
-            };
-            let Ok(index) = u8::try_from(self.model.terrain.symbols.len()) else {
-                self.errors.push(Diagnostic::new(entry.key_span, "`legend` takes at most 254 symbols"));
-                break;
-            };
-            let result = self.symbol(&entry.node);
-            let symbol = self.report(result).unwrap_or_default();
-            self.model.terrain.symbols.push(symbol);
-            legend.insert(letter, index);
+            let symbol = self.add_symbol(&entry.node);
+            let symbol = self.report(symbol).unwrap_or(FLOOR);
+            match (entry.key.parse::<char>(), color(&entry.key, entry.key_span)) {
+                (Ok(letter), _) => _ = legend.letters.insert(letter, symbol),
+                (_, Ok(color)) => legend.colors.push((color, symbol)),
+                _ => self.errors.push(Diagnostic::new(
+                    entry.key_span,
+                    "a legend's key is one character, or a colour such as `#6d6c5f`",
+                )),
+            }
         }
         legend
+    }
+
+    pub(super) fn add_symbol(&mut self, node: &Node) -> Checked<u8> {
+        let too_many = Diagnostic::new(node.span, "a map can have at most 254 symbols and drawings");
+        let index = u8::try_from(self.model.terrain.symbols.len()).map_err(|_| too_many)?;
+        let symbol = self.symbol(node)?;
+        self.model.terrain.symbols.push(symbol);
+        Ok(index)
     }
 
     fn symbol(&mut self, node: &Node) -> Checked<Symbol> {

@@ -15,13 +15,9 @@ pub const ANY_FLOAT: RangeInclusive<f64> = f32::MIN as f64..=f32::MAX as f64;
 
 impl Checker {
     /// Reports a `node` that is no table, and any key that is not `known`.
-    pub(super) fn keys(&mut self, node: &Node, known: &[&str], planned: &[&str]) {
+    pub(super) fn keys(&mut self, node: &Node, known: &[&str]) {
         for entry in self.table(node).iter().filter(|entry| !known.contains(&entry.key.as_str())) {
-            self.errors.push(if planned.contains(&entry.key.as_str()) {
-                not_yet(entry.key_span, &entry.key)
-            } else {
-                Diagnostic::unknown(entry.key_span, "key", &entry.key, known.iter().copied())
-            });
+            self.errors.push(Diagnostic::unknown(entry.key_span, "key", &entry.key, known.iter().copied()));
         }
     }
 
@@ -177,10 +173,6 @@ impl Checker {
         });
         Ty::Enum(index)
     }
-}
-
-pub fn not_yet(span: Span, name: &str) -> Diagnostic {
-    Diagnostic::new(span, format!("`{name}` is not supported yet"))
 }
 
 pub fn text(node: &Node) -> Checked<&str> {

@@ -33,7 +33,7 @@ impl Check {
             self.world.world,
             model.grid.width,
             model.grid.height,
-            count(model.fields.len() as u64, "field"),
+            count(model.fields.iter().filter(|field| !field.is_hidden).count() as u64, "field"),
             count(model.kinds.len() as u64, "kind"),
             count(agents, "agent"),
             format_bytes(layout.bytes()),

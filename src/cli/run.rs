@@ -3,8 +3,9 @@
 use super::{GpuArgs, WorldArgs, abbreviate, print, say, trace};
 use indicatif::{ProgressBar, ProgressStyle};
 use scentfield::output::{Results, Summary};
-use scentfield::sim::{Progress, Value};
+use scentfield::sim::{OfferReport, Progress, Report, Value};
 use scentfield::{Model, Result, Sim};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -83,6 +84,9 @@ impl Run {
             say(&format!("note: `{whom}` did nothing in this run, or was never born"));
         }
         let summary = Summary::new(&mut sim, setup, started.elapsed() - setup)?;
+        if let stranded @ 1.. = summary.report.no_path {
+            say(&format!("warning: {stranded} agents are waiting because they have no path to where they are going"));
+        }
         results.map_or(Ok(()), |results| results.finish(&mut sim, &summary))?;
         print(&if self.json { serde_json::json!(summary).to_string() } else { describe(&sim, &summary) })
     }
@@ -100,8 +104,37 @@ fn describe(sim: &Sim, summary: &Summary) -> String {
         text +=
             &format!("{} = {}\n", metric.name, if *value == Value::Null { "null".into() } else { value.to_string() });
     }
+    let Report { offers, arrivals, no_path, no_path_steps } = &summary.report;
+    for (kind, counts) in arrivals {
+        text += &format!("{kind}: {} arrived, of whom {} are waiting outside\n", counts.arrived, counts.outside);
+    }
+    text += &offer_table(offers);
+    if *no_path_steps > 0 {
+        text += &format!("{no_path} agents have no path now; agents had none for {no_path_steps} steps in all\n");
+    }
     if summary.totals.dropped_entries > 0 {
         text += &format!("{} schedule entries were too late, and dropped\n", summary.totals.dropped_entries);
     }
     text + "hash " + &summary.hash
+}
+
+fn offer_table(offers: &BTreeMap<String, OfferReport>) -> String {
+    let Some(width) = offers.keys().map(|name| name.chars().count().max(5)).max() else { return String::new() };
+    let titles =
+        ["served", "gave up", "turned away", "waiting", "mean wait", "95% wait", "longest line", "utilisation"];
+    let line = |name: &str, cells: [String; 8]| {
+        let cells: String =
+            cells.iter().zip(titles).map(|(cell, title)| format!("  {cell:>0$}", title.len().max(7))).collect();
+        format!("{name:<width$}{cells}\n")
+    };
+    let row = |(name, offer): (&String, &OfferReport)| {
+        let [mean, long] =
+            [offer.mean_wait, offer.p95_wait].map(|wait| wait.map_or("-".into(), |wait| format!("{wait:.1} s")));
+        let [served, gave_up, turned_away, waiting, longest] =
+            [offer.served, offer.gave_up, offer.turned_away, offer.waiting, offer.longest_line]
+                .map(|count| count.to_string());
+        let utilisation = offer.utilisation.map_or("-".into(), |share| format!("{:.0}%", 100.0 * share));
+        line(name, [served, gave_up, turned_away, waiting, mean, long, longest, utilisation])
+    };
+    line("offer", titles.map(String::from)) + &offers.iter().map(row).collect::<String>()
 }

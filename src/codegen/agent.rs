@@ -58,6 +58,7 @@ pub fn lasting_columns(model: &Model, kind: KindId) -> Vec<Column> {
     columns.extend(has_births(model).then_some(Column::Serial));
     columns.extend((0..model.kinds[kind].vars.len()).map(Column::Var));
     columns.extend(model.kinds[kind].flow.lasting.iter().copied().map(Column::Local));
+    columns.extend(super::offers::ERRAND_COLUMNS.into_iter().filter(|_| model.kinds[kind].runs_errands));
     columns
 }
 

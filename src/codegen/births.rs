@@ -182,6 +182,9 @@ impl Builder<'_, '_> {
         words.extend(has_births(self.model).then(|| (Column::Serial, child.serial.clone())));
         words.extend(child.vars.iter().enumerate().map(|(var, word)| (Column::Var(var), word.clone())));
         words.extend(kind.flow.lasting.iter().map(|local| (Column::Local(*local), "0u".into())));
+        words.extend(
+            super::offers::ERRAND_COLUMNS.into_iter().filter(|_| kind.runs_errands).map(|column| (column, "0u".into())),
+        );
         self.enrol(&child.serial, Some(child.kind));
         // `init` looks the origin up in the goal, which nothing else needs yet.
         words.extend(child.origin.clone().filter(|_| init.is_some()).map(|origin| (Column::Goal, origin)));

@@ -66,15 +66,16 @@ pub fn constants(model: &Model) -> Library {
         ($($name:ident),*) => { [$(format!("const {}: u32 = {:#x}u;\n", stringify!($name), control::$name)),*] };
     }
     text.extend(words![HALT, HALT_JOB, HALT_STEP, HALT_DETAIL, AGENT_STEPS, HASH, SERIALS, MATCHING, FREE, PLACING]);
-    text.extend(words![UNPLACED, WORLD_PC, WORLD_OK]);
+    text.extend(words![UNPLACED, WORLD_PC, WORLD_OK, EVENTS, STRANDED, STRANDED_STEPS, TOTAL_WORDS]);
     text.extend(words![WALL, MOBILE, FIXED, LIFE_SHIFT, DEAD, ALIVE, DYING]);
     text.extend(Halt::ALL.map(|halt| format!("const {}: u32 = {}u;\n", snake(&halt).to_uppercase(), halt as u32)));
     // The engine's own call sites lie far above the scripts', and each has room to add a round or a block.
-    let sites = ["PRIORITY", "FRICTION", "CHOICE", "VICTIM", "JUMP", "DEMAND", "PLACE", "HEADING", "MESSAGE"];
+    let sites = ["PRIORITY", "FRICTION", "CHOICE", "VICTIM", "JUMP", "DEMAND", "PLACE", "HEADING", "MESSAGE", "ERRAND"];
     text.extend(
         sites.iter().zip(16_u32..).map(|(name, high)| format!("const SITE_{name}: u32 = {:#x}u;\n", high << 24)),
     );
-    let has_cells = model.terrain.has_walls() || model.kinds.iter().any(Kind::can_be_solid);
+    let has_cells =
+        !model.errands.is_empty() || model.terrain.has_walls() || model.kinds.iter().any(Kind::can_be_solid);
     text += &format!(
         "fn stored_cell(p: vec2<i32>) -> u32 {{ return {}; }}\n",
         if has_cells { "get_cells(p)" } else { "0u" }
@@ -242,7 +243,7 @@ impl Builder<'_, '_> {
     pub fn finish(mut self, over: Over, strip: u32, start: &str) -> Pass {
         let mut strip = strip.min((MOST_TURNS / 2 / self.turns).max(1) as u32);
         if let Some(span) = self.long_walk {
-            strip = strip.min(4);
+            strip = strip.min(8);
             let site = self.fault(
                 span,
                 "this looks at more agents or cells than the driver allows: Mesa before 23 cuts long loops short",

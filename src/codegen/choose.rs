@@ -40,7 +40,7 @@ impl Builder<'_, '_> {
             Claim::Remove { selector, place } => self.choose_victims_cell(*selector, *place, &site, span),
             Claim::Spawn(spawn) => self.choose_birthplace(spawn, &site, span),
             Claim::Populate { count, .. } => {
-                let value = self.expr(count, &View::cell());
+                let value = self.expr(count, &View::world());
                 self.expect(&format!("{value} >= 0"), count.span, "`count` cannot be negative");
                 emit!(self, "set_control(PLACING, u32(max({value}, 0)));");
             }

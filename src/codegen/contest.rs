@@ -218,6 +218,13 @@ impl Builder<'_, '_> {
         if part.has(Claim::moves) {
             emit!(self, "if ok && ({}) {{", at_any(part, Claim::moves));
             self.vacate();
+            self.define_spend();
+            let is_jump = if part.has(|claim| *claim == Claim::Jump) {
+                at_any(part, |claim| *claim == Claim::Jump)
+            } else {
+                "false".into()
+            };
+            emit!(self, "spend(select(offset_between(here, goal), vec2(1, 0), {is_jump}));");
             emit!(self, "here = goal; has_moved = true;");
             emit!(self, "set_own_position(slot, pack_cell(here));");
             self.line("}");

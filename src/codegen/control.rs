@@ -21,7 +21,35 @@ pub const UNPLACED: u32 = 12;
 /// Where the running world script is, and whether its last `spawn` placed everyone.
 pub const WORLD_PC: u32 = 14;
 pub const WORLD_OK: u32 = 15;
-const HEADER: u32 = 16;
+/// Nodes in use in the lists of who joined or left a line.
+pub const EVENTS: u32 = 16;
+/// Agents with no path: two words for even and odd ticks, and two for their sum over all ticks.
+pub const STRANDED: u32 = 17;
+pub const STRANDED_STEPS: u32 = 19;
+const HEADER: u32 = 21;
+
+/// What is counted for each offer.
+#[derive(Clone, Copy, Debug)]
+pub enum Figure {
+    GaveUp,
+    TurnedAway,
+    Waiting,
+    Serving,
+    Longest,
+    /// These three only once a report is asked for.
+    Served,
+    MeanWait,
+    LongWait,
+    /// Two words each: places held and places open, summed over ticks.
+    BusyTime,
+    OpenTime = Self::BusyTime as isize + 2,
+}
+const FIGURES: u32 = Figure::OpenTime as u32 + 2;
+
+impl Figure {
+    /// Those that `errand.wgsl` names.
+    pub const ALL: [Self; 5] = [Self::GaveUp, Self::TurnedAway, Self::Waiting, Self::Serving, Self::Longest];
+}
 
 /// Why the passes halted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +91,7 @@ const COUNTERS: u32 = Counter::NextIdHigh as u32 + 1;
 /// A changed flag, then three list lengths.
 const SEARCH_WORDS: u32 = 4;
 /// See `sum.wgsl`.
-const TOTAL_WORDS: u32 = 25;
+pub const TOTAL_WORDS: u32 = 25;
 /// A metric's low word, high word, and whether it is null.
 pub const METRIC_WORDS: u32 = 3;
 /// The most sampled ticks in one submission.
@@ -93,6 +121,8 @@ pub struct Control {
     searches: u32,
     world_vars: u32,
     aggregates: u32,
+    series: u32,
+    figures: u32,
     world_locals: u32,
     story: u32,
 
@@ -105,14 +135,16 @@ impl Control {
         let searches = HEADER + COUNTERS * model.kinds.len() as u32;
         let world_vars = searches + SEARCH_WORDS * model.fields.len() as u32;
         let aggregates = world_vars + TOTAL_WORDS * model.world_vars.len() as u32;
-        let world_locals = aggregates + TOTAL_WORDS * model.aggregates.len() as u32;
+        let series = aggregates + TOTAL_WORDS * model.aggregates.len() as u32;
+        let figures = series + TOTAL_WORDS * model.series.len() as u32;
+        let world_locals = figures + FIGURES * (model.offers.len() as u32 + 1);
         let story =
             world_locals + model.world_scripts().map(|script| script.flow.locals.len()).max().unwrap_or(0) as u32;
 
-        let lines_per_job = model.trace.map_or(0, |_| model.flows().map(Flow::most_notes).sum::<u32>() + 2);
+        let lines_per_job = model.trace.map_or(0, |_| model.flows().map(Flow::most_notes).sum::<u32>() + 4);
         let samples = story + 1 + 2 * lines_per_job * TRACED_JOBS;
         let row = METRIC_WORDS * model.metrics.len() as u32;
-        Self { searches, world_vars, aggregates, world_locals, story, samples, row }
+        Self { searches, world_vars, aggregates, series, figures, world_locals, story, samples, row }
     }
 
     pub fn counter(kind: KindId, counter: Counter) -> u32 {
@@ -138,6 +170,14 @@ impl Control {
 
     pub fn aggregate(&self, aggregate: usize) -> u32 {
         self.aggregates + TOTAL_WORDS * aggregate as u32
+    }
+
+    pub fn series(&self) -> u32 {
+        self.series
+    }
+
+    pub fn figure(&self, offer: usize, figure: Figure) -> u32 {
+        self.figures + FIGURES * offer as u32 + figure as u32
     }
 
     pub fn world_local(&self, local: usize) -> u32 {

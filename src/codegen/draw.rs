@@ -47,7 +47,7 @@ impl Picture {
 fn shown_fields(model: &Model) -> Vec<(FieldId, Vec<Color>)> {
     let chosen: Vec<_> =
         model.fields.iter().enumerate().filter_map(|(id, field)| Some((id, field.colors.clone()?))).collect();
-    if !chosen.is_empty() || model.fields.is_empty() {
+    if !chosen.is_empty() || model.fields.first().is_none_or(|field| field.is_hidden) {
         return chosen;
     }
     // Behind agents, the brightest colours are left out.
@@ -145,7 +145,8 @@ impl Builder<'_, '_> {
             let is_fed =
                 !model.fields[*id].sources.is_empty() || model.kinds.iter().any(|kind| kind.flow.any(deposits));
             // A trail's few hot spots would leave the rest of it black.
-            if is_fed && matches!(model.fields[*id].physics, Physics::Diffusion { .. }) {
+            let is_heatmap = model.kinds.iter().any(|kind| kind.heatmap == Some(*id));
+            if is_heatmap || is_fed && matches!(model.fields[*id].physics, Physics::Diffusion { .. }) {
                 emit!(self, "{share} = log2(1.0 + 63.0 * {share}) / 6.0;");
             }
             let stops: Vec<String> =

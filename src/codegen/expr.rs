@@ -2,7 +2,7 @@
 
 use super::agent::{from_word, wgsl_type};
 use super::builder::{Builder, counter, emit};
-use super::control::Counter;
+use super::control::{Counter, Figure};
 use super::store::{Array, Column, Dial, Plane, snake};
 use crate::model::{
     ClockPart, Distribution, Expr, FieldId, KindId, Math, Number, OffsetPart, Op, Operator, Physics, Slot, Ty,
@@ -30,6 +30,7 @@ pub struct View {
 
 #[derive(Clone)]
 pub enum About {
+    World,
     Cell,
     Tile(KindId),
     Me,
@@ -52,6 +53,10 @@ impl View {
 
     pub fn me() -> Self {
         Self::new(About::Me)
+    }
+
+    pub fn world() -> Self {
+        Self::new(About::World)
     }
 
     pub fn cell() -> Self {
@@ -91,6 +96,16 @@ impl Builder<'_, '_> {
                 format!("scent_log2(get_{}({})) * {}", self.plane(Plane::Field(*field)), view.cell, from_log2(*base))
             }
             Op::Clock(ClockPart::Tick) => "i32(now.tick)".into(),
+            Op::Clock(ClockPart::Newcomers) => "i32(now.counter)".into(),
+            Op::TheHost => self.host_reference(if let Ty::Agent(Some(kind)) = expr.ty { kind } else { 0 }),
+            Op::Host(kind, var) => self.host_var(*kind, *var),
+            Op::Waited => "float_of(get_own_waited(slot))".into(),
+            Op::Arrived => "get_own_phase(slot) != 0u".into(),
+            Op::Waiting(offer) => self.line_count(*offer, Figure::Waiting, view),
+            Op::Using(offer) => self.line_count(*offer, Figure::Serving, view),
+            Op::SeriesCount(series) | Op::SeriesMean(series) | Op::Percentile(series) => {
+                self.series_figure(*series, expr, view)
+            }
             Op::Clock(part) => format!("now.{}", snake(part)),
             Op::Offset(part) => offset(*part, view),
             Op::If => return self.choice(&expr.args[0], &expr.args[1], &expr.args[2], view),
@@ -111,13 +126,13 @@ impl Builder<'_, '_> {
             Op::Outcome => "ok".into(),
             Op::Aggregate(index) => self.aggregate(*index, expr),
             Op::Metric(index) => self.metric(*index, expr),
-            Op::Claim(_) => unreachable!("lowering moves every claim to the end of a block"),
+            Op::Claim(_) | Op::Errand(_) => unreachable!("lowering moves every claim to the end of a block"),
             Op::WaitEnd | Op::Widen | Op::Negate | Op::Not | Op::Binary(_) | Op::Math(_) | Op::Random(..) => {
                 let args: Vec<String> = expr.args.iter().map(|arg| self.expr(arg, view)).collect();
                 self.operation(expr, &args, view)
             }
         };
-        let is_stored = matches!(expr.op, Op::Read(_) | Op::My(_) | Op::Local(_));
+        let is_stored = matches!(expr.op, Op::Read(_) | Op::My(_) | Op::Local(_) | Op::Host(..));
         let value = if is_stored { self.unless_dead(value, expr.ty) } else { value };
         self.bind(value)
     }
@@ -145,7 +160,7 @@ impl Builder<'_, '_> {
     pub fn field(&mut self, field: FieldId, cell: &str) -> String {
         let decode = match self.model.fields[field].physics {
             Physics::Scent { .. } => "scent_value",
-            Physics::Distance => "distance_value",
+            Physics::Distance | Physics::Routes { .. } | Physics::Lure { .. } => "distance_value",
             Physics::Diffusion { .. } | Physics::Layer { .. } => "float_of",
         };
         format!("{decode}(get_{}({cell}))", self.plane(Plane::Field(field)))

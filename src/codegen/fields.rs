@@ -3,25 +3,17 @@
 use super::builder::{Builder, emit};
 use super::expr::View;
 use super::index::Schedule;
-use super::library::DISTANCE;
+
 use super::nearby::is_impersonal;
-use super::store::{Array, Column, Plane};
-use super::{Compiler, Over, Pass, Search};
+use super::store::Plane;
+use super::{Compiler, Over, Pass};
 use crate::model::{Field, FieldId, Grid, Model, Physics, Resource, Start, Stmt};
-use std::collections::BTreeMap;
 
 /// In an uploaded field, a cell that the map or file leaves to `init`.
 pub const UNSET: u32 = u32::MAX;
-/// The side of a distance search's tiles. See `distance.wgsl`.
-const TILE: u32 = 8;
-
 /// A word before the world's left edge, and enough after its right for any stencil strip.
 pub fn mask_words(grid: &Grid) -> u32 {
     grid.width.div_ceil(32) + 4
-}
-
-pub fn search_tiles(grid: &Grid) -> u64 {
-    u64::from(grid.width.div_ceil(TILE)) * u64::from(grid.height.div_ceil(TILE))
 }
 
 /// Whether the CPU supplies some of a field's starting values.
@@ -38,11 +30,11 @@ fn needs_stamping_each_tick(model: &Model, id: FieldId) -> bool {
         let kind = &model.kinds[selector.kind];
         !kind.is_fixed()
             || model.has_turnover(selector.kind)
-            || selector.condition.is_some() && (kind.acts() || !is_impersonal(selector))
+            || selector.condition.is_some() && (model.changes(selector.kind) || !is_impersonal(selector))
     };
     let is_obstacle = |kind: &usize| model.kinds[*kind].can_be_solid() && model.kinds[*kind].is_fixed();
     let surroundings_change = match field.physics {
-        Physics::Scent { .. } | Physics::Distance => {
+        Physics::Scent { .. } | Physics::Distance | Physics::Routes { .. } | Physics::Lure { .. } => {
             (0..model.kinds.len()).filter(is_obstacle).any(|kind| model.has_turnover(kind) || !model.kinds[kind].solid)
         }
         _ => {
@@ -63,7 +55,7 @@ impl Compiler<'_> {
         let stamped: Vec<FieldId> = ids().filter(|id| needs_stamping_each_tick(model, *id)).collect();
         readers.extend(stamped.iter().filter_map(|id| self.stamp(*id)));
         self.add(schedule, readers.into_iter().map(|pass| Pass { reads_old: true, ..pass }));
-        for id in stamped.into_iter().filter(|id| matches!(model.fields[*id].physics, Physics::Distance)) {
+        for id in stamped.into_iter().filter(|id| model.fields[*id].is_searched()) {
             let mut b = self.kernel(format!("{}: search if changed", model.fields[id].name));
             emit!(b, "if get_control({}u) != 0u {{ halt(SEARCH, {id}u); }}", b.compiler.control.changed(id));
             let pass = b.over_items(Over::Items(1));
@@ -139,7 +131,7 @@ impl Compiler<'_> {
             .filter(|mask| mask.2)
         {
             let plane = b.plane(plane);
-            if matches!(field.physics, Physics::Distance) {
+            if field.is_searched() {
                 emit!(
                     b,
                     "if get_{plane}(column) != {mask} {{ set_control({}u, 1u); }}",
@@ -150,43 +142,6 @@ impl Compiler<'_> {
         }
         Some(b.over_columns(mask_words(&model.grid), 4))
     }
-
-    pub fn searches(&mut self) -> BTreeMap<FieldId, Search> {
-        let model = self.model;
-        let is_distance = |id: &FieldId| matches!(model.fields[*id].physics, Physics::Distance);
-        let search = |id: FieldId| {
-            let mut b = self.search_kernel(id, "restart");
-            emit!(b, "restart{id}(here);");
-            b.turns = 10;
-            let restart = b.over_cells();
-            // Few tiles are awake at once, but a driver's loop limit must hold even if all are.
-            let least = if self.shape.strip > 1 { 64 } else { 4096 };
-            let workers = search_tiles(&model.grid).div_ceil(256).max(least) as u32;
-            let mut b = self.search_kernel(id, "relax");
-            emit!(b, "relax{id}(item, {workers}u);");
-            b.turns = super::builder::MOST_TURNS;
-            (id, Search { restart, relax: b.over_items(Over::Items(workers)) })
-        };
-        (0..model.fields.len()).filter(is_distance).map(search).collect()
-    }
-}
-
-impl<'m> Compiler<'m> {
-    fn search_kernel<'c>(&'c mut self, id: FieldId, job: &str) -> Builder<'c, 'm> {
-        let (field, lists) = (&self.model.fields[id], self.control.search(id));
-        let mut b = self.kernel(format!("{}: {job}", field.name));
-        for plane in [Plane::Field(id), Plane::Held(id), Plane::Closed(id)] {
-            b.plane(plane);
-        }
-        for column in [Column::Stamp, Column::Even, Column::Odd] {
-            b.column(Array::Tiles(id), column);
-        }
-        let site = b.fault(field.span, "a walk in this field is longer than the limit of 10 million cells");
-        b.define(&format!("const SEARCH{id}: u32 = {lists}u;\nconst TOO_FAR: u32 = {site};"));
-        b.define(&DISTANCE.replace('$', &id.to_string()));
-        b.reach = TILE + 1;
-        b
-    }
 }
 
 /// Whether a field has a mask of held cells, and one of closed cells.
@@ -195,6 +150,7 @@ pub fn masks(model: &Model, field: &Field) -> (bool, bool) {
         Physics::Scent { .. } => (true, false),
         Physics::Diffusion { .. } => (!field.sources.is_empty(), model.terrain.has_walls()),
         Physics::Distance => (true, true),
+        Physics::Routes { .. } | Physics::Lure { .. } => (false, true),
         Physics::Layer { .. } => (false, false),
     }
 }
@@ -223,7 +179,7 @@ impl Builder<'_, '_> {
                 emit!(self, "held |= u32(is_held) << bit;");
                 emit!(self, "if is_held && is_stored(spot) {{ set_{plane}(here, scent_from(strength)); }}");
             }
-            Physics::Distance => {
+            _ if field.is_searched() => {
                 emit!(self, "held |= u32(is_source) << bit;");
                 emit!(self, "closed |= u32(is_obstacle(stored_cell(here))) << bit;");
             }

@@ -21,6 +21,7 @@ static FIXED: LazyLock<Library> = LazyLock::new(|| {
         shader!("digest"),
         shader!("draw"),
         shader!("entry"),
+        shader!("errand"),
         shader!("field"),
         shader!("frame"),
         shader!("grid"),
@@ -28,8 +29,10 @@ static FIXED: LazyLock<Library> = LazyLock::new(|| {
         shader!("message"),
         shader!("random"),
         shader!("scan"),
+        shader!("series"),
         shader!("share"),
         shader!("sum"),
+        shader!("walk"),
     ];
     files.into_iter().for_each(|file| library.add(file));
     library

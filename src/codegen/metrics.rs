@@ -66,7 +66,7 @@ impl Compiler<'_> {
             let wide = match (&metric.value.op, metric.value.ty) {
                 (Op::Aggregate(aggregate), Ty::Int) => format!("wide{aggregate}; is_null = empty{aggregate}"),
                 (_, ty) => {
-                    let word = to_word(&b.expr(&metric.value, &View::cell()), ty);
+                    let word = to_word(&b.expr(&metric.value, &View::world()), ty);
                     format!("vec2({word}, u32(i32({word}) >> 31u))")
                 }
             };
@@ -80,7 +80,7 @@ impl Compiler<'_> {
         }
         if let Some(stop) = &model.stop {
             emit!(b, "is_null = false;");
-            emit!(b, "if {} && !is_null && fault == 0u {{ halt(STOP, 0u); }}", b.expr(stop, &View::cell()));
+            emit!(b, "if {} && !is_null && fault == 0u {{ halt(STOP, 0u); }}", b.expr(stop, &View::world()));
         }
         b.over_items(Over::Items(1))
     }
@@ -157,6 +157,21 @@ impl Builder<'_, '_> {
             Ty::Float => format!("rounded{index}"),
             _ => format!("narrow(wide{index}, {})", self.fault(expr.span, TOO_LARGE)),
         }
+    }
+
+    pub fn series_figure(&mut self, series: usize, expr: &Expr, view: &View) -> String {
+        self.series();
+        if expr.op == Op::SeriesCount(series) {
+            return format!("narrow(vec2(series_count({series}u), 0u), {})", self.fault(expr.span, TOO_LARGE));
+        }
+        emit!(self, "is_null |= series_count({series}u) == 0u;");
+        self.turns += 220;
+        let figure = expr.args.first().map_or(format!("series_mean({series}u)"), |percent| {
+            let value = self.expr(percent, view);
+            self.expect(&format!("{value} >= 0.0 && {value} <= 100.0"), percent.span, "a percentile is from 0 to 100");
+            format!("percentile({series}u, {value})")
+        });
+        format!("select({figure}, 1.0, series_count({series}u) == 0u)")
     }
 
     /// An earlier metric's value as `expr`'s type.

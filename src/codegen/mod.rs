@@ -10,6 +10,7 @@ mod choose;
 mod contest;
 pub mod control;
 mod draw;
+mod errands;
 mod expr;
 mod fields;
 mod index;
@@ -18,9 +19,11 @@ mod library;
 mod messages;
 mod metrics;
 mod nearby;
+mod offers;
 mod removal;
 mod rounds;
 mod script;
+mod search;
 mod setup;
 mod solidity;
 mod stencil;
@@ -30,14 +33,16 @@ mod tidy;
 mod world;
 
 pub use draw::{PIXEL_WORDS, Picture};
-pub use fields::{UNSET, mask_words, search_tiles};
+pub use fields::{UNSET, mask_words};
+pub use offers::{DEFAULT_PLACES, layer_pitch, offer_starts};
+pub use search::search_tiles;
 pub use setup::Stage;
 pub use tally::SCAN_BLOCK;
 pub use tidy::patches;
 
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
-use crate::model::{Entry, FieldId, Gate, KindId, Model};
+use crate::model::{FieldId, Gate, KindId, Model, WorldScript};
 use control::Control;
 use library::Library;
 use std::collections::{BTreeMap, BTreeSet};
@@ -69,8 +74,10 @@ pub struct Program {
     /// What each fault number, less 1, stands for.
     pub faults: Vec<Diagnostic>,
     pub setup: Vec<Stage>,
-    /// What each schedule entry does. Due entries run before `tick`.
+    /// These three come before `tick`: what each schedule entry does, the world's rules, and each stream of arrivals.
     pub entries: Vec<Vec<Pass>>,
+    pub rules: Vec<Pass>,
+    pub arrivals: Vec<Vec<Pass>>,
     pub tick: Vec<Pass>,
     /// Takes the metrics and tests `stop`.
     pub sample: Vec<Pass>,
@@ -79,16 +86,12 @@ pub struct Program {
     /// Makes serial numbers dense again. That changes who wins contests, so it runs on fixed ticks.
     pub renumber: Vec<Pass>,
     pub hash: Vec<Pass>,
+    pub report: Vec<Pass>,
     pub draw: Vec<Pass>,
     /// For each field, a pass that writes rows of f32 to the output.
     pub export: Vec<Pass>,
-    pub searches: BTreeMap<FieldId, Search>,
-}
-
-/// The passes that bring a distance field up to date: `restart` once, then `relax` until nothing changes.
-pub struct Search {
-    pub restart: Pass,
-    pub relax: Pass,
+    /// The passes that bring a distance field up to date: all of them once, and then the last until nothing changes.
+    pub searches: BTreeMap<FieldId, Vec<Pass>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -164,17 +167,21 @@ impl<'m> Compiler<'m> {
     fn program(&mut self) -> Program {
         let model = self.model;
         let mut tick = self.schedule();
-        self.model.rules.iter().for_each(|rule| self.world_script(rule, &mut tick));
+
         self.harden(&mut tick, true);
         self.advance_fields(&mut tick);
-        self.rounds(&mut tick);
+        self.rounds(&mut tick, false);
+        self.run_errands(&mut tick);
+        self.rounds(&mut tick, true);
         self.deliver(&mut tick);
-        let entry = |entry: &'m Entry| {
+        let mut scripts = |scripts: &[&'m WorldScript]| {
             let mut schedule = self.schedule();
-            self.world_script(&entry.script, &mut schedule);
+            scripts.iter().for_each(|script| self.world_script(script, &mut schedule));
             schedule.steps
         };
-        let entries: Vec<Vec<Step>> = model.schedule.iter().map(entry).collect();
+        let rules = scripts(&model.rules.iter().collect::<Vec<_>>());
+        let entries: Vec<Vec<Step>> = model.schedule.iter().map(|entry| scripts(&[&entry.script])).collect();
+        let arrivals: Vec<Vec<Step>> = model.arrivals.iter().map(|arrivals| scripts(&[&arrivals.script])).collect();
         let lists = [tick.steps, self.sample(), self.tidy(), self.renumber(), self.hash(), self.draw()];
         let setup = self.setup();
         let indexes = self.indexes();
@@ -182,6 +189,9 @@ impl<'m> Compiler<'m> {
         Program {
             setup: setup.into_iter().map(|stage| stage.map(|steps| indexes.resolve(steps))).collect(),
             entries: entries.into_iter().map(|steps| indexes.resolve(steps)).collect(),
+            rules: indexes.resolve(rules),
+            arrivals: arrivals.into_iter().map(|steps| indexes.resolve(steps)).collect(),
+            report: self.report_offers(),
             export: (0..self.model.fields.len()).map(|field| self.export(field)).collect(),
             searches: self.searches(),
             kernels: std::mem::take(&mut self.kernels),

@@ -163,7 +163,7 @@ impl Builder<'_, '_> {
         let selection = &self.model.selectors[selector];
         let (kind, cell) = (&self.model.kinds[selection.kind], &view.cell);
         let is_own_kind = match view.about {
-            About::Cell => false,
+            About::World | About::Cell => false,
             About::Me => self.me == Some(selection.kind),
             About::Tile(own) | About::Other(own, _) => own == selection.kind,
         };

@@ -11,6 +11,8 @@ use crate::diagnostic::Span;
 use crate::model::{Claim, Exit, Expr, FieldId, Gate, KindId, Model, Note, Op, Resource, Round, Slot, Stmt, Ty};
 use std::collections::BTreeSet;
 
+const FIRST_LATE_ROUND: usize = 100;
+
 /// One kind's part in a round.
 pub struct Part<'m> {
     pub kind: KindId,
@@ -115,38 +117,41 @@ fn acting_count(model: &Model, kind: KindId) -> String {
 }
 
 /// The locals that `round` assigns and that a later pass may read.
-fn locals_to_save(model: &Model, kind: KindId, number: usize) -> Vec<usize> {
+fn locals_to_save(model: &Model, kind: KindId, rounds: &[Round], number: usize) -> Vec<usize> {
     let flow = &model.kinds[kind].flow;
-    let mut later: Vec<&Expr> = flow.rounds[number + 1..].iter().flat_map(|round| flow.exprs(round)).collect();
-    for (_, claim) in flow.rounds[number..].iter().flat_map(|round| flow.claims_in(round)) {
+    let mut later: Vec<&Expr> = rounds[number + 1..].iter().flat_map(|round| flow.exprs(round)).collect();
+    for (_, claim) in rounds[number..].iter().flat_map(|round| flow.claims_in(round)) {
         if let Claim::Remove { selector, .. } = claim {
             later.extend(&model.selectors[*selector].condition);
         }
     }
     let is_kept = |local: &usize| {
-        flow.any_in(&flow.rounds[number], |stmt| matches!(stmt, Stmt::SetLocal(set, _) if set == local))
+        flow.any_in(&rounds[number], |stmt| matches!(stmt, Stmt::SetLocal(set, _) if set == local))
             && later.iter().any(|expr| model.mentions(expr, &|op| *op == Op::Local(*local)))
     };
     (0..flow.locals.len()).filter(is_kept).collect()
 }
 
 impl<'m> Compiler<'m> {
-    pub fn rounds(&mut self, schedule: &mut Schedule) {
+    /// The rounds of the tick or, if `is_late`, those in which offers' scripts start.
+    pub fn rounds(&mut self, schedule: &mut Schedule, is_late: bool) {
         let model = self.model;
+        let rounds_of =
+            |kind: KindId| if is_late { &model.kinds[kind].flow.late_rounds } else { &model.kinds[kind].flow.rounds };
         let mut saved = vec![Vec::new(); model.kinds.len()];
         let mut gates: Vec<Gate> = model.kinds.iter().map(|kind| kind.gate).collect();
         let mut acting: BTreeSet<KindId> = model.pooled_kinds().filter(|kind| model.kinds[*kind].acts()).collect();
         // Kinds that act on every tick count their own steps.
         let timed: Vec<KindId> =
             acting.iter().copied().filter(|kind| model.kinds[*kind].gate != Gate::ALWAYS).collect();
-        if !timed.is_empty() {
+        if !timed.is_empty() && !is_late {
             let mut b = self.kernel("count steps");
             timed.into_iter().for_each(|kind| emit!(b, "count_wide(AGENT_STEPS, {});", acting_count(model, kind)));
             let pass = b.over_items(Over::Items(1));
             self.add(schedule, [pass]);
         }
         for number in 0.. {
-            let round_of = |kind: KindId| model.kinds[kind].flow.rounds.get(number).filter(|_| acting.contains(&kind));
+            let round_of = |kind: KindId| rounds_of(kind).get(number).filter(|_| acting.contains(&kind));
             let mut parts: Vec<Part> = model
                 .pooled_kinds()
                 .map(|kind| Part::new(model, kind, round_of(kind).cloned().unwrap_or_default(), Visit::ALL))
@@ -161,10 +166,10 @@ impl<'m> Compiler<'m> {
                 part.gate = gates[part.kind];
                 gates[part.kind] = Gate::any_of(part.claims.iter().map(|(block, ..)| part.gate_at(model, *block)));
                 part.inherited = saved[part.kind].clone();
-                saved[part.kind].extend(locals_to_save(model, part.kind, number));
+                saved[part.kind].extend(locals_to_save(model, part.kind, rounds_of(part.kind), number));
                 part.saved = saved[part.kind].clone();
                 let flow = &model.kinds[part.kind].flow;
-                part.tail = flow.rounds.get(number + 1).filter(|next| flow.is_private(next));
+                part.tail = rounds_of(part.kind).get(number + 1).filter(|next| flow.is_private(next));
                 // Others who read this kind's variables in the next round would see the tail's changes too soon.
                 part.tail = part.tail.filter(|next| !model.is_watched(part.kind, next));
                 if part.tail.is_some() {
@@ -175,7 +180,7 @@ impl<'m> Compiler<'m> {
             if parts.is_empty() {
                 break;
             }
-            self.round(&Plan { number: Some(number), parts }, schedule);
+            self.round(&Plan { number: Some(number + if is_late { FIRST_LATE_ROUND } else { 0 }), parts }, schedule);
         }
     }
 
@@ -232,6 +237,9 @@ impl<'m> Compiler<'m> {
     fn act(&mut self, plan: &Plan, part: &Part) -> Pass {
         let kind = &self.model.kinds[part.kind];
         let mut b = self.part_kernel(plan, part, "act");
+        if kind.runs_errands {
+            b.errands();
+        }
         b.script(&part.round);
         if plan.number == Some(0) {
             if kind.gate == Gate::ALWAYS {
@@ -249,11 +257,15 @@ impl<'m> Compiler<'m> {
         emit!(b, "load_agent();");
         if plan.number == Some(0) {
             emit!(b, "pc = 0u; has_moved = false;");
+            b.gain_speed();
         }
         emit!(b, "goal = here;");
         match plan.number {
             Some(_) => emit!(b, "script();"),
             None => b.script_keeping_gifts(),
+        }
+        if kind.flow.any_in(&part.round, |stmt| matches!(stmt, Stmt::Leave | Stmt::SetOut { .. })) {
+            emit!(b, "follow_script();");
         }
         for (field, span) in part.deposits(b.model).into_iter().filter(|_| !kind.solid) {
             let amount = b.private(Column::Deposit(field));
@@ -292,6 +304,10 @@ impl<'m> Compiler<'m> {
             b.count_change(part.kind, "-1");
             b.vacate();
             b.enrol("serial()", None);
+            if b.model.kinds[part.kind].runs_errands {
+                b.errands();
+                emit!(b, "leave();");
+            }
             emit!(b, "if is_removed {{");
             b.note(Note::IS_REMOVED);
             b.line("}");
@@ -321,6 +337,24 @@ impl<'m> Compiler<'m> {
             let pass = b.over_items(Over::Items(1));
             self.add(schedule, [pass]);
         }
+        let (mut written, mut added) = (BTreeSet::new(), BTreeSet::new());
+        for part in &plan.parts {
+            model.kinds[part.kind].flow.visit(&part.round, &mut |stmt| match stmt {
+                Stmt::SetHost(kind, ..) => written.extend([*kind]),
+                Stmt::AddToHost(kind, var, _) => added.extend([(*kind, *var)]),
+                _ => {}
+            });
+        }
+        for &(kind, var) in &added {
+            let mut b = self.agent_kernel(kind, "add what visitors gave");
+            let (value, change) = (b.own(Column::Var(var)), b.own(Column::Change(var)));
+            let site = b.fault(model.kinds[kind].vars[var].span, super::expr::OVERFLOW);
+            emit!(b, "set_{value}(slot, u32(int_add(i32(get_{value}(slot)), i32(get_{change}(slot)), {site})));");
+            emit!(b, "set_{change}(slot, 0u);");
+            let pass = b.over_agents(Visit::EVERYWHERE, &[]);
+            self.add(schedule, [pass]);
+        }
+        schedule.stale.extend(written.into_iter().chain(added.into_iter().map(|(kind, _)| kind)));
         self.births(plan, schedule);
     }
 }

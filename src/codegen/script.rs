@@ -18,7 +18,7 @@ impl Builder<'_, '_> {
                     Exit::End => emit!(b, "pc = DONE;"),
                     Exit::Goto(next) => emit!(b, "pc = {next}u;"),
                     Exit::Branch(condition, then, otherwise) => {
-                        let condition = b.expr(condition, &View::me());
+                        let condition = b.expr(condition, &b.own_view());
                         emit!(b, "pc = select({otherwise}u, {then}u, {condition});");
                     }
                     // The program counter stays on the block until the claim is settled.
@@ -30,8 +30,12 @@ impl Builder<'_, '_> {
         self.define(&format!("fn script() {{\n{body}}}"));
     }
 
+    pub fn own_view(&self) -> View {
+        if self.me.is_some() { View::me() } else { View::world() }
+    }
+
     fn statements(&mut self, stmts: &[Stmt]) {
-        let view = &View::me();
+        let view = &self.own_view();
         for stmt in stmts {
             match stmt {
                 Stmt::Set(Slot::Var(var), value) => {
@@ -64,6 +68,16 @@ impl Builder<'_, '_> {
                     let value = self.kept_value(value, view);
                     self.set_world_var(*var, &value);
                 }
+                Stmt::SetHost(kind, var, value) => self.set_host(*kind, *var, value),
+                Stmt::AddToHost(kind, var, amount) => self.add_to_host(*kind, *var, amount),
+                Stmt::Record(series, value) => {
+                    self.series();
+                    emit!(self, "record({series}u, {});", self.kept_value(value, view));
+                }
+                Stmt::SetOut { errand, reference, patience } => {
+                    self.set_out(*errand, reference.as_ref(), patience.as_ref())
+                }
+                Stmt::Leave => emit!(self, "is_leaving = true; next_errand = 0u;"),
                 Stmt::Broadcast(channel) => self.broadcast(*channel),
                 Stmt::Require(condition, cause) => {
                     let holds = self.expr(condition, view);

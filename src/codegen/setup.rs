@@ -20,6 +20,8 @@ pub enum Stage<Passes = Vec<Pass>> {
     Search(FieldId),
     /// Read how many cells are open to a kind, and make room for as many as are to be placed.
     Count(KindId),
+    /// Fill the tables of hosts and lines.
+    Furnish,
     /// Point every kind's `Fresh` at its first agent.
     Wake,
 }
@@ -32,6 +34,7 @@ impl<Passes> Stage<Passes> {
             Self::Search(field) => Stage::Search(field),
             Self::Count(kind) => Stage::Count(kind),
             Self::Wake => Stage::Wake,
+            Self::Furnish => Stage::Furnish,
         }
     }
 }
@@ -81,10 +84,20 @@ impl Compiler<'_> {
         self.first_breaths(model.pooled_kinds(), &mut setup.schedule);
         self.harden(&mut setup.schedule, false);
         self.deliver_from_init(&mut setup.schedule);
+        if !model.offers.is_empty() {
+            setup.then(Stage::Furnish);
+            let passes = self.mark_seats();
+            self.add(&mut setup.schedule, passes);
+            self.open_hosts(&mut setup.schedule);
+        }
         model.field_order.iter().for_each(|field| self.apply_sources(*field, &mut setup));
         for kind in model.pooled_kinds() {
-            let steps =
-                if model.changes(kind) { self.sort(kind) } else { vec![Step::Retract(kind), Step::Publish(kind)] };
+            // A host's slot is its id.
+            let steps = if model.changes(kind) && !model.kinds[kind].is_host {
+                self.sort(kind)
+            } else {
+                vec![Step::Retract(kind), Step::Publish(kind)]
+            };
             setup.schedule.steps.extend(steps);
         }
         setup.stages.push(Stage::Run(setup.schedule.steps));
@@ -99,7 +112,7 @@ impl Compiler<'_> {
             }
             let pass = self.start_field(field);
             self.add(&mut setup.schedule, pass);
-            if matches!(self.model.fields[field].physics, Physics::Distance) {
+            if matches!(self.model.fields[field].physics, Physics::Distance) && !self.model.fields[field].is_hidden {
                 self.apply_sources(field, setup);
             }
         }
@@ -108,7 +121,7 @@ impl Compiler<'_> {
     fn apply_sources(&mut self, field: FieldId, setup: &mut Setup) {
         let pass = self.stamp(field);
         self.add(&mut setup.schedule, pass);
-        if matches!(self.model.fields[field].physics, Physics::Distance) {
+        if self.model.fields[field].is_searched() {
             setup.then(Stage::Search(field));
         }
     }
@@ -185,7 +198,7 @@ impl Builder<'_, '_> {
     pub fn choose_open_cell(&mut self, kind: KindId, amount: Amount, site: &str) {
         self.tally(Tally::Open);
         match amount {
-            Amount::Count(_) if !self.model.kinds[kind].can_be_solid() => {
+            Amount::Count(_) if !self.model.kinds[kind].keeps_apart() => {
                 emit!(self, "here = open_cell(below(draw({site}, 0u), open_total()));")
             }
             _ => emit!(self, "here = open_cell(permute(item, open_total(), shared_draw({site})));"),

@@ -1,4 +1,4 @@
-//! The stencil kernel for diffusion and scent, generated from its shape.
+//! The stencil kernel for diffusion, scent and lures, generated from its shape.
 //!
 //! An invocation marches down a strip of columns. Each row that it loads passes through every sweep
 //! in registers, one row further behind at each, so a cell is loaded and stored once for all of them.
@@ -12,7 +12,10 @@ use crate::model::{FieldId, Physics};
 
 struct Strip {
     field: FieldId,
-    is_scent: bool,
+    /// For scent and lures, which are whole numbers: the word that lies beyond the edge of the world.
+    /// Heat sees its mirror image there instead.
+    beyond: Option<&'static str>,
+    is_lure: bool,
     columns: u32,
     sweeps: u32,
     /// The masks that the field has, by their names in the kernel.
@@ -35,10 +38,11 @@ impl Strip {
 impl Compiler<'_> {
     /// The passes of one tick. There is an odd number, so that the last writes the field's new copy.
     pub fn stencil(&mut self, field: FieldId) -> Vec<Pass> {
-        let (Physics::Scent { substeps, .. } | Physics::Diffusion { substeps, .. }) = self.model.fields[field].physics
-        else {
+        let declared = &self.model.fields[field];
+        if !matches!(declared.physics, Physics::Scent { .. } | Physics::Diffusion { .. } | Physics::Lure { .. }) {
             return Vec::new();
-        };
+        }
+        let substeps = declared.sweeps();
         let count = substeps.div_ceil(self.shape.sweeps) | 1;
         let (fewer, with_more) = (substeps / count, substeps % count);
         let short = self.strip_kernel(field, fewer);
@@ -54,13 +58,16 @@ impl Compiler<'_> {
     fn strip_kernel(&mut self, id: FieldId, sweeps: u32) -> Pass {
         let (model, shape) = (self.model, self.shape);
         let (field, grid) = (&model.fields[id], &model.grid);
-        let (has_held, has_closed) = masks(model, field);
+        // A lure's obstacles and sources are told by their values.
+        let is_lure = matches!(field.physics, Physics::Lure { .. });
+        let (has_held, has_closed) = if is_lure { (false, false) } else { masks(model, field) };
         let masks =
             [has_held.then_some(("held", Plane::Held(id))), has_closed.then_some(("closed", Plane::Closed(id)))];
         // A small world gets narrow strips, which fill the lanes and compile quickly.
         let columns = shape.columns.min(16 * sweeps).min(grid.width.div_ceil(8).next_power_of_two().max(4));
-        let is_scent = matches!(field.physics, Physics::Scent { .. });
-        let strip = Strip { field: id, is_scent, columns, sweeps, masks: masks.into_iter().flatten().collect() };
+        let beyond =
+            if is_lure { Some("BLOCKED") } else { matches!(field.physics, Physics::Scent { .. }).then_some("0u") };
+        let strip = Strip { field: id, beyond, is_lure, columns, sweeps, masks: masks.into_iter().flatten().collect() };
         // Short strips keep memory access close to row order, but each starts `sweeps` rows early and ends as many late.
         let rows = 16 * sweeps - 8;
 
@@ -90,7 +97,7 @@ impl Compiler<'_> {
 
 impl Builder<'_, '_> {
     fn declare_rows(&mut self, strip: &Strip) {
-        let zero = if strip.is_scent { "0u" } else { "0.0" };
+        let zero = if strip.beyond.is_some() { "0u" } else { "0.0" };
         for sweep in 0..strip.sweeps {
             let declare = |column| format!("var up{sweep}_{column} = {zero}; var mid{sweep}_{column} = {zero};");
             emit!(self, "{}", strip.span(sweep).map(declare).collect::<Vec<_>>().join(" "));
@@ -112,8 +119,8 @@ impl Builder<'_, '_> {
 
     fn load_row(&mut self, strip: &Strip) {
         emit!(self, "let row = extend(y, SIZE.y);");
-        // Heat sees its mirror image past an edge, but scent is lost there.
-        emit!(self, "let is_lost = {} && u32(y) >= u32(SIZE.y);", strip.is_scent && !self.model.grid.wrap);
+
+        emit!(self, "let is_lost = {} && u32(y) >= u32(SIZE.y);", strip.beyond.is_some() && !self.model.grid.wrap);
         for (mask, plane) in &strip.masks {
             (0..=strip.sweeps).rev().for_each(|age| emit!(self, "{mask}{} = {mask}{age};", age + 1));
             let plane = self.plane(*plane);
@@ -143,12 +150,12 @@ impl Builder<'_, '_> {
             }
         }
         for (column, word) in words.iter().enumerate() {
-            match strip.is_scent {
-                true => {
+            match strip.beyond {
+                Some(beyond) => {
                     let is_inside = format!("WRAP || u32(left + {column} - {}) < u32(SIZE.x)", strip.sweeps);
-                    emit!(self, "let new0_{column} = select(0u, {word}, !is_lost && ({is_inside}));");
+                    emit!(self, "let new0_{column} = select({beyond}, {word}, !is_lost && ({is_inside}));");
                 }
-                false => emit!(self, "let new0_{column} = float_of({word});"),
+                None => emit!(self, "let new0_{column} = float_of({word});"),
             }
         }
     }
@@ -160,7 +167,13 @@ impl Builder<'_, '_> {
             let centre = format!("mid{from}_{column}");
             let around =
                 format!("mid{from}_{}, mid{from}_{}, up{from}_{column}, new{from}_{column}", column - 1, column + 1);
-            let mut value = if strip.is_scent {
+            let mut value = if strip.is_lure {
+                let (left, right) = (column - 1, column + 1);
+                let sides = format!("vec4(up{from}_{column}, mid{from}_{right}, new{from}_{column}, mid{from}_{left})");
+                let corners = format!("vec4(up{from}_{right}, new{from}_{right}, new{from}_{left}, up{from}_{left})");
+                // A source lapses after each tick, unless its host is still free and sets it again.
+                format!("max(lure_step({centre}, {sides}, {corners}), {}u)", u32::from(sweep == strip.sweeps))
+            } else if strip.beyond.is_some() {
                 format!("scent_step({around})")
             } else {
                 let neighbours = [(sweep, column - 1), (sweep, column + 1), (sweep + 1, column), (sweep - 1, column)];
@@ -169,7 +182,7 @@ impl Builder<'_, '_> {
                 let open = if walls.is_empty() { "4.0".into() } else { format!("f32(4 - i32({}))", walls.join(" + ")) };
                 format!("diffusion_step({centre}, {around}, {open}, rate)")
             };
-            if sweep == strip.sweeps && !strip.is_scent {
+            if sweep == strip.sweeps && strip.beyond.is_none() {
                 value = format!("select({0}, without_dust({0} * keep), is_last)", self.bind(value));
             }
             let stays: Vec<String> =

@@ -20,6 +20,11 @@ pub enum Plane {
     Census(SelectorId),
     /// The head of each cell's list of one kind's agents.
     First(KindId),
+    /// The id, plus 1, of the host of one kind in each cell.
+    Seat(KindId),
+    /// What the walker in a cell wants, and who wants that cell. See `walk.wgsl`.
+    Wish,
+    Push,
     /// The number of each cell's walled-off region.
     Region,
     /// The head of each cell's queue of claims.
@@ -41,6 +46,15 @@ pub enum Array {
     Calls,
     /// By serial number: the kind, plus 1, of each living agent.
     Roll,
+    /// Every offer's hosts, by region; each offer in each region; its lines; and the cells that they stand on.
+    Hosts,
+    Zones,
+    Lines,
+    Lanes,
+    /// Those who have joined or left a line in this tick.
+    Events,
+    /// The histogram of each series.
+    Series,
     /// One of the three levels of a prefix sum.
     Tally(Tally, u32),
     /// The work lists of a distance search.
@@ -69,7 +83,46 @@ pub enum Column {
     Serial,
     Var(usize),
     Local(usize),
+    // An errand. See `errand.wgsl`.
+    Errand,
+    Phase,
+    Place,
+    Rank,
+    Since,
+    Patience,
+    Held,
+    Stuck,
+    Waited,
+    // The tables of offers. See `errand.wgsl` and `sim::furnish`.
+    Spot,
+    Facing,
+    Layer,
+    Line,
+    Zone,
+    Room,
+    Busy,
+    Freed,
+    First,
+    Count,
+    WasFree,
+    Entry,
+    Free,
+    Waiting,
+    Serving,
+    Offer,
+    Lane,
+    Places,
+    Length,
+    Holes,
+    Joiners,
+    LastHoles,
+    LastJoiners,
+    Stayed,
+    Called,
+    Key,
     // The rest matter only within a tick.
+    /// What visitors have added to one of a host's variables.
+    Change(usize),
     Goal,
     Amount,
     /// A value for a child.

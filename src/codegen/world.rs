@@ -9,7 +9,7 @@ use super::index::Schedule;
 use super::store::{Column, Tally, snake};
 use super::{Compiler, Over, Pass, Step};
 use crate::diagnostic::Span;
-use crate::model::{Amount, Claim, Exit, Expr, Round, Spawn, WorldScript};
+use crate::model::{Amount, Block, Claim, Exit, Expr, Round, Stmt, WorldScript};
 use std::collections::BTreeSet;
 
 impl<'m> Compiler<'m> {
@@ -18,13 +18,20 @@ impl<'m> Compiler<'m> {
         let first = schedule.steps.len();
         let mut start = 0;
         for (index, block) in script.flow.blocks.iter().enumerate() {
-            if matches!(block.exit, Exit::Claim(..)) || index + 1 == script.flow.blocks.len() {
+            // What is left after a final `spawn` may only throw its result away.
+            let is_idle = |block: &Block| {
+                block.stmts.iter().all(
+                    |stmt| matches!(stmt, Stmt::SetLocal(_, value) | Stmt::Discard(value) if value.args.is_empty()),
+                )
+            };
+            let has_more = index + 1 == script.flow.blocks.len() && (start < index || !is_idle(block));
+            if matches!(block.exit, Exit::Claim(..)) || has_more {
                 let pass = self.stretch(script, start..index + 1);
                 self.add(schedule, [pass]);
                 start = index + 1;
             }
-            if let Exit::Claim(Claim::Populate { spawn, condition, .. }, span) = &block.exit {
-                self.populate(script, index, spawn, condition.as_ref(), *span, schedule);
+            if let Exit::Claim(claim, span) = &block.exit {
+                self.populate(script, index, claim, *span, schedule);
             }
         }
         for step in &mut schedule.steps[first..] {
@@ -62,22 +69,15 @@ impl<'m> Compiler<'m> {
     }
 
     /// Places the PLACING agents that the script asked for, or as many as there is room for.
-    fn populate(
-        &mut self,
-        script: &'m WorldScript,
-        block: usize,
-        spawn: &Spawn,
-        condition: Option<&Expr>,
-        span: Span,
-        schedule: &mut Schedule,
-    ) {
+    fn populate(&mut self, script: &'m WorldScript, block: usize, claim: &Claim, span: Span, schedule: &mut Schedule) {
+        let Claim::Populate { spawn, condition, outside, .. } = claim else { return };
         let (model, kind) = (self.model, &self.model.kinds[spawn.kind]);
         let name = |job: &str| format!("{}: {job} {}", script.name, kind.name);
         let mut passes = self.open_cells(&name("find cells for"), |b| {
             b.flow = Some(&script.flow);
             b.guard = "get_control(PLACING) != 0u";
             emit!(b, "load_locals();");
-            let is_open = b.is_open_to(spawn.kind, condition, false);
+            let is_open = b.is_open_to(spawn.kind, condition.as_ref(), false);
             b.define_load_locals();
             is_open
         });
@@ -93,7 +93,10 @@ impl<'m> Compiler<'m> {
         );
         b.expect("placed <= 0x40000000u", span, "this is more agents than a world can hold");
         emit!(b, "set_control(PLACING, placed);");
-        emit!(b, "count_wide(UNPLACED, wanted - placed);");
+        match outside {
+            Some(var) => b.set_world_var(*var, "i32(wanted - placed)"),
+            None => emit!(b, "count_wide(UNPLACED, wanted - placed);"),
+        }
         emit!(b, "set_control(WORLD_OK, u32(placed == wanted));");
         emit!(b, "set_control(WORLD_PC, {}u);", block + 1);
         emit!(b, "add_control({}, placed);", counter(spawn.kind, Counter::Alive));

@@ -2,7 +2,7 @@
 
 use super::{ALIGNMENT, Limits, MOST_AGENTS};
 use crate::codegen::store::{Array, Column, Dial, Store, Tally};
-use crate::codegen::{SCAN_BLOCK, patches, search_tiles};
+use crate::codegen::{SCAN_BLOCK, offer_starts, patches, search_tiles};
 use crate::model::{KindId, Model};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -101,7 +101,8 @@ impl Arrays {
         let binding = limits.binding / 4;
         for (array, columns) in columns {
             let length = if array == Array::Queue { queued } else { arrays.length(model, array) };
-            let run = if matches!(array, Array::Agents(_) | Array::Tally(..)) { 32 } else { 1 };
+            let run =
+                if matches!(array, Array::Agents(_) | Array::Tally(..) | Array::Hosts | Array::Lines) { 32 } else { 1 };
             let piece = 1 << (binding / columns.len() as u64).max(32).ilog2();
             let records =
                 Records { columns: columns.into_iter().collect(), run, length, piece, buffers: 0..0, offset: 0 };
@@ -128,7 +129,17 @@ impl Arrays {
         let (grid, serials) = (&model.grid, self.capacities.serials);
         match array {
             Array::Agents(kind) | Array::Listed(kind) | Array::Spare(kind) => self.capacities.pools[kind],
-            Array::Tiles(_) => search_tiles(grid),
+            Array::Tiles(field) => search_tiles(model, field),
+            // One more of each, because kernels look at record 0 whether or not there are any.
+            Array::Hosts => offer_starts(model)[model.offers.len()][0].saturating_add(1),
+            Array::Lines => offer_starts(model)[model.offers.len()][1].saturating_add(1),
+            Array::Lanes => offer_starts(model)[model.offers.len()][2].saturating_add(1),
+            Array::Zones => model.offers.len() as u64 * model.region_count() + 1,
+            // In a tick an agent can leave one line and join another, and its slot's last owner can have left one.
+            Array::Events => (0..model.kinds.len())
+                .filter(|kind| model.kinds[*kind].runs_errands)
+                .fold(1, |sum, kind| self.capacities.pools[kind].saturating_mul(3).saturating_add(sum)),
+            Array::Series => model.series.len().max(1) as u64 * (64 + 64 * 64 + 64 * 64 * 64),
             Array::Mail | Array::Roll => serials,
             Array::Calls => 1 + model.regions.as_ref().map_or(0, |regions| regions.most(&model.terrain, grid)),
             Array::Tally(tally, level) => {

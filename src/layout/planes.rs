@@ -1,8 +1,8 @@
 //! Planes, interleaved row by row in tables.
 
 use super::{ALIGNMENT, Limits};
-use crate::codegen::mask_words;
 use crate::codegen::store::{Plane, Store};
+use crate::codegen::{layer_pitch, mask_words};
 use crate::model::Model;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -50,6 +50,7 @@ impl Planes {
             let words = match plane {
                 Plane::Next(_) => continue,
                 Plane::Held(_) | Plane::Closed(_) => u64::from(mask_words(&model.grid)),
+                Plane::Field(field) => u64::from(layer_pitch(model)) * u64::from(model.fields[field].layers()),
                 _ => u64::from(model.grid.width),
             };
             let words = words.next_multiple_of(ALIGNMENT);

@@ -1,6 +1,6 @@
 //! Typed expressions and statements: the one form that every script, update and metric lowers to.
 
-use super::{DialId, FieldId, KindId, MessageId, Number, SelectorId};
+use super::{DialId, FieldId, KindId, MessageId, Number, OfferId, SelectorId};
 use crate::diagnostic::Span;
 pub use crate::script::ast::Operator;
 
@@ -52,6 +52,20 @@ pub enum Op {
     WaitEnd,
     HeadCount(KindId),
     Myself,
+    /// In an offer's script: the host, one of its variables, and the visitor's seconds in line.
+    TheHost,
+    Host(KindId, usize),
+    Waited,
+    /// Those in an offer's lines, or being served: in the asker's region or, with no asker, everywhere.
+    Waiting(OfferId),
+    Using(OfferId),
+    /// A `goto` or a `use`. Only before lowering.
+    Errand(usize),
+    /// Whether the errand that just ended did what it set out to.
+    Arrived,
+    SeriesCount(usize),
+    SeriesMean(usize),
+    Percentile(usize),
     /// About the candidate cell of a `move`, a `sum_around` or a selector.
     Offset(OffsetPart),
     /// To the wider type `ty`.
@@ -103,6 +117,8 @@ pub enum ClockPart {
     Tick,
     /// The ticks that there would have been by now if nothing had been skipped.
     Beat,
+    /// In an arrivals script, how many have come in this tick.
+    Newcomers,
     Time,
     Hour,
     Minute,
@@ -186,6 +202,8 @@ pub enum Claim {
         spawn: Spawn,
         count: Expr,
         condition: Option<Expr>,
+        /// The world variable in which those who find no room wait.
+        outside: Option<usize>,
     },
     Consume {
         resource: Resource,
@@ -260,7 +278,7 @@ impl Claim {
             Self::Move(choice) => std::iter::once(&choice.score).chain(&choice.condition).collect(),
             Self::Spawn(spawn) => spawn.values.iter().map(|(_, value)| value).collect(),
             Self::Consume { amount, .. } => vec![amount],
-            Self::Populate { spawn, count, condition } => {
+            Self::Populate { spawn, count, condition, .. } => {
                 spawn.values.iter().map(|(_, value)| value).chain([count]).chain(condition).collect()
             }
             Self::Forward | Self::Jump | Self::Remove { .. } => Vec::new(),
@@ -278,6 +296,18 @@ pub enum Stmt {
     AddToWorld(usize, Expr),
     /// Only in a world script.
     SetWorld(usize, Expr),
+    /// For a host with one visitor at a time, and for one with more.
+    SetHost(KindId, usize, Expr),
+    AddToHost(KindId, usize, Expr),
+    Record(usize, Expr),
+    /// Starts an errand, which the agent runs after the tick's rounds.
+    SetOut {
+        errand: usize,
+        reference: Option<Expr>,
+        patience: Option<Expr>,
+    },
+    /// Ends any errand, and gives up any seat or place in line.
+    Leave,
     /// On one of the model's `channels`.
     Broadcast(usize),
     /// Stops the run with this message unless the condition holds.
@@ -338,8 +368,8 @@ impl Stmt {
         self.nested().for_each(|stmt| stmt.visit(visit));
     }
 
-    /// The statement's own expression, without those of nested statements.
-    pub fn expr(&self) -> Option<&Expr> {
+    /// The statement's own expressions, without those of nested statements.
+    pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
         match self {
             Self::Set(_, expr)
             | Self::SetLocal(_, expr)
@@ -351,12 +381,18 @@ impl Stmt {
             | Self::Require(expr, _)
             | Self::Wait(_, expr)
             | Self::While(expr, _)
-            | Self::Discard(expr) => Some(expr),
-            Self::Broadcast(_) | Self::Note(_) | Self::Die => None,
+            | Self::SetHost(.., expr)
+            | Self::AddToHost(.., expr)
+            | Self::Record(_, expr)
+            | Self::Discard(expr) => [Some(expr), None],
+            Self::SetOut { reference, patience, .. } => [reference.as_ref(), patience.as_ref()],
+            Self::Broadcast(_) | Self::Note(_) | Self::Leave | Self::Die => [None, None],
         }
+        .into_iter()
+        .flatten()
     }
 
     pub fn any_op(&self, test: &impl Fn(&Op) -> bool) -> bool {
-        self.any(&|stmt| stmt.expr().is_some_and(|expr| expr.any(test)))
+        self.any(&|stmt| stmt.exprs().any(|expr| expr.any(test)))
     }
 }

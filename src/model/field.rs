@@ -1,6 +1,6 @@
 //! Fields.
 
-use super::{Color, DialId, Expr, SelectorId};
+use super::{Color, DialId, Expr, OfferId, SelectorId};
 use crate::diagnostic::Span;
 
 #[derive(Clone, Debug)]
@@ -11,14 +11,35 @@ pub struct Field {
     pub start: Start,
     pub sources: Vec<Source>,
     pub colors: Option<Vec<Color>>,
+    /// Made for `goto` or `use`, and so left out of pictures and exports.
+    pub is_hidden: bool,
 }
 
 #[derive(Clone, Debug)]
 pub enum Physics {
-    Scent { substeps: u32, blocked_by: Vec<SelectorId> },
-    Diffusion { substeps: u32, spread: DialId, decay: DialId },
+    Scent {
+        substeps: u32,
+        blocked_by: Vec<SelectorId>,
+    },
+    Diffusion {
+        substeps: u32,
+        spread: DialId,
+        decay: DialId,
+    },
     Distance,
-    Layer { update: Option<Expr> },
+    /// A distance field for each host in a region, side by side. Hosts in different regions share a layer.
+    Routes {
+        offer: OfferId,
+        layers: u32,
+    },
+    /// The distance to the nearest free host. Hosts fill and empty all the time, so between searches
+    /// it is only relaxed, by a few sweeps a tick.
+    Lure {
+        offer: OfferId,
+    },
+    Layer {
+        update: Option<Expr>,
+    },
 }
 
 /// A field's values at tick 0.
@@ -49,7 +70,17 @@ impl Field {
         match &self.physics {
             Physics::Scent { substeps, .. } | Physics::Diffusion { substeps, .. } => *substeps,
             Physics::Layer { update } => update.is_some().into(),
-            Physics::Distance => 0,
+            Physics::Distance | Physics::Routes { .. } => 0,
+            Physics::Lure { .. } => 4,
         }
+    }
+
+    /// Whether it holds walks, which are searched afresh when obstacles change.
+    pub fn is_searched(&self) -> bool {
+        matches!(self.physics, Physics::Distance | Physics::Routes { .. } | Physics::Lure { .. })
+    }
+
+    pub fn layers(&self) -> u32 {
+        if let Physics::Routes { layers, .. } = self.physics { layers } else { 1 }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Claim, Expr, Gate, Op, Stmt, Ty};
 use crate::diagnostic::Span;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, Default)]
 pub struct Flow {
@@ -13,6 +13,11 @@ pub struct Flow {
     pub lasting: Vec<usize>,
     /// What can run in each round of a tick.
     pub rounds: Vec<Round>,
+    /// The rounds in which those who have just reached an offer start its script, and the block for each errand.
+    pub late_rounds: Vec<Round>,
+    pub services: BTreeMap<usize, usize>,
+    /// The lasting local that says when a wait ends. An errand wakes its script by clearing it.
+    pub alarm: Option<usize>,
     /// The `init` script.
     pub birth: Option<Round>,
 }
@@ -73,7 +78,7 @@ impl Flow {
     /// Every expression that `round` can evaluate.
     pub fn exprs(&self, round: &Round) -> Vec<&Expr> {
         let mut exprs = Vec::new();
-        self.visit(round, &mut |stmt| exprs.extend(stmt.expr()));
+        self.visit(round, &mut |stmt| exprs.extend(stmt.exprs()));
         for block in &round.blocks {
             match &self.blocks[*block].exit {
                 Exit::Branch(condition, ..) => exprs.push(condition),
@@ -132,6 +137,9 @@ impl Flow {
                 expr.op,
                 WorldVar(_)
                     | HeadCount(_)
+                    | Host(..)
+                    | Waiting(_)
+                    | Using(_)
                     | Field(_)
                     | LogScent(..)
                     | CountNear(..)
@@ -143,8 +151,19 @@ impl Flow {
             // Reading a reference asks whether its subject lives.
             looks_out || matches!(expr.ty, Ty::Agent(_)) || expr.args.iter().any(is_shared)
         }
-        let is_public =
-            |stmt: &Stmt| matches!(stmt, Stmt::Deposit(..) | Stmt::AddToWorld(..) | Stmt::Broadcast(_) | Stmt::Die);
+        let is_public = |stmt: &Stmt| {
+            matches!(
+                stmt,
+                Stmt::Deposit(..)
+                    | Stmt::AddToWorld(..)
+                    | Stmt::SetHost(..)
+                    | Stmt::AddToHost(..)
+                    | Stmt::SetOut { .. }
+                    | Stmt::Leave
+                    | Stmt::Broadcast(_)
+                    | Stmt::Die
+            )
+        };
         self.claims_in(round).next().is_none()
             && !self.any_in(round, is_public)
             && !self.exprs(round).into_iter().any(is_shared)

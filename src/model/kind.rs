@@ -1,6 +1,6 @@
 //! Kinds of agent.
 
-use super::{Claim, Expr, Flow, Gate, MessageId, Slot, Var};
+use super::{Claim, Expr, FieldId, Flow, Gate, MessageId, Slot, Var};
 use crate::diagnostic::{Diagnostic, Span};
 
 #[derive(Clone, Debug, Default)]
@@ -20,6 +20,14 @@ pub struct Kind {
     pub origins: Vec<Vec<Slot>>,
     pub flow: Flow,
     pub handlers: Vec<Handler>,
+    /// Others use its offers or walk to one of it, so each keeps its slot.
+    pub is_host: bool,
+    /// It has `goto` or `use` in its scripts.
+    pub runs_errands: bool,
+    /// One of those makes it walk.
+    pub walks: bool,
+    pub pace: Option<Pace>,
+    pub heatmap: Option<FieldId>,
     /// When it has anything to do.
     pub gate: Gate,
 }
@@ -41,6 +49,15 @@ pub struct Solidity {
     pub condition: Expr,
     /// The lasting local that says whether the agent holds its cell now.
     pub holds: usize,
+}
+
+/// A kind's `speed`.
+#[derive(Clone, Debug)]
+pub struct Pace {
+    /// Cells a tick.
+    pub speed: Expr,
+    /// The lasting local that holds how far the agent may still go. It may move while that is above 0.
+    pub budget: usize,
 }
 
 /// The lasting locals in which a message waits for its handler.
@@ -72,11 +89,16 @@ impl Amount {
 impl Kind {
     /// None of its scripts moves it.
     pub fn is_fixed(&self) -> bool {
-        !self.flow.claims().any(Claim::moves)
+        !self.flow.claims().any(Claim::moves) && !self.walks
     }
 
     pub fn can_be_solid(&self) -> bool {
         self.solid || self.solidity.is_some()
+    }
+
+    /// Whether each is placed in a cell of its own.
+    pub fn keeps_apart(&self) -> bool {
+        self.can_be_solid() || self.is_host
     }
 
     pub fn positions(&self) -> &[[u32; 2]] {

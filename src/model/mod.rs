@@ -4,6 +4,7 @@ mod expr;
 mod field;
 mod flow;
 mod kind;
+mod offer;
 mod queries;
 mod regions;
 mod schedule;
@@ -12,7 +13,8 @@ mod terrain;
 pub use expr::*;
 pub use field::{Field, Physics, Source, Start};
 pub use flow::{Block, Exit, Flow, Round};
-pub use kind::{Amount, Handler, Kind, Placement, Solidity};
+pub use kind::{Amount, Handler, Kind, Pace, Placement, Solidity};
+pub use offer::{Approach, Arrivals, DAY, Errand, Goal, Offer, OfferId, Spot};
 pub use regions::Regions;
 pub use schedule::{Clock, Entry, Gate, Micros, Repeat, WorldScript, micros};
 pub use terrain::{Symbol, Terrain};
@@ -49,10 +51,15 @@ pub struct Model {
     pub field_order: Vec<FieldId>,
     pub kinds: Vec<Kind>,
     pub selectors: Vec<Selector>,
+    pub offers: Vec<Offer>,
+    pub errands: Vec<Errand>,
+    pub arrivals: Vec<Arrivals>,
+    /// The names of what `record` collects. An offer's waits have none.
+    pub series: Vec<String>,
     pub messages: Vec<String>,
     /// Each different `broadcast`.
     pub channels: Vec<Channel>,
-    /// None if no agent broadcasts, or if there are no walls.
+    /// None if there are no walls, or neither offers nor agents that broadcast.
     pub regions: Option<Regions>,
     /// The different values of `every` in rules.
     pub periods: Vec<Micros>,
@@ -75,9 +82,27 @@ pub struct Grid {
     /// Eight directions, or four.
     pub diagonals: bool,
     pub friction: Option<DialId>,
+    /// In metres.
+    pub cell_size: f64,
 }
 
 impl Grid {
+    /// The cell at a small offset, unless that is outside the world.
+    pub fn step(&self, [x, y]: [u32; 2], [dx, dy]: [i32; 2]) -> Option<[u32; 2]> {
+        let along = |at: u32, by: i32, side: u32| match i64::from(at) + i64::from(by) {
+            next if self.wrap || (0..i64::from(side)).contains(&next) => Some(next.rem_euclid(side.into()) as u32),
+            _ => None,
+        };
+        Some([along(x, dx, self.width)?, along(y, dy, self.height)?])
+    }
+
+    /// The legal step nearest to a heading in degrees.
+    pub fn ahead(&self, heading: f64) -> [i32; 2] {
+        let notch = if self.diagonals { 45.0 } else { 90.0 };
+        let (sine, cosine) = ((heading / notch).round() * notch).to_radians().sin_cos();
+        [sine.round() as i32, -cosine.round() as i32]
+    }
+
     pub fn cells(&self) -> u64 {
         u64::from(self.width) * u64::from(self.height)
     }
@@ -166,9 +191,11 @@ pub struct Note {
 }
 
 impl Note {
-    /// The first two notes of every model.
+    /// The first notes of every model.
     pub const DIES: usize = 0;
     pub const IS_REMOVED: usize = 1;
+    pub const JOINS_LINE: usize = 2;
+    pub const HAS_NO_PATH: usize = 3;
 }
 
 /// Whose story to tell.

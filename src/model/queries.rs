@@ -13,7 +13,10 @@ impl Model {
     }
 
     pub fn world_scripts(&self) -> impl Iterator<Item = &WorldScript> {
-        self.rules.iter().chain(self.schedule.iter().map(|entry| &entry.script))
+        self.rules
+            .iter()
+            .chain(self.schedule.iter().map(|entry| &entry.script))
+            .chain(self.arrivals.iter().map(|arrivals| &arrivals.script))
     }
 
     pub fn flows(&self) -> impl Iterator<Item = &Flow> {
@@ -28,7 +31,11 @@ impl Model {
     /// Whether any agent keeps a reference, so that there must be a way to tell if its subject still lives.
     pub fn has_references(&self) -> bool {
         let is_reference = |ty: &Ty| matches!(ty, Ty::Agent(_));
-        self.kinds.iter().any(|kind| kind.vars.iter().map(|var| &var.ty).chain(&kind.flow.locals).any(is_reference))
+        self.flows().any(|flow| flow.any_op(&|op| *op == Op::TheHost))
+            || self
+                .kinds
+                .iter()
+                .any(|kind| kind.vars.iter().map(|var| &var.ty).chain(&kind.flow.locals).any(is_reference))
     }
 
     pub fn is_spawned(&self, kind: KindId) -> bool {
@@ -53,7 +60,7 @@ impl Model {
 
     /// Whether anything about this kind's agents can change after tick 0.
     pub fn changes(&self, kind: KindId) -> bool {
-        self.kinds[kind].acts() || self.has_turnover(kind)
+        self.kinds[kind].acts() || self.has_turnover(kind) || self.kinds[kind].is_host
     }
 
     /// Whether `round` changes state of `kind` that a selector's condition could read.
@@ -94,12 +101,49 @@ impl Model {
         self.listed_count(kind) + random
     }
 
+    /// The cells of the agents on the map, in reading order, and then of those in `positions`.
+    pub fn listed(&self, kind: KindId) -> impl Iterator<Item = [u32; 2]> + '_ {
+        let rows =
+            if self.terrain.count(&self.grid, |symbol| symbol.kind == Some(kind)) > 0 { self.grid.height } else { 0 };
+        let cells = (0..rows).flat_map(|y| (0..self.grid.width).map(move |x| [x, y]));
+        cells
+            .filter(move |[x, y]| self.terrain.at(*x, *y).kind == Some(kind))
+            .chain(self.kinds[kind].positions().iter().copied())
+    }
+
+    pub fn region_count(&self) -> u64 {
+        self.regions.as_ref().map_or(1, |regions| regions.most(&self.terrain, &self.grid).max(1))
+    }
+
+    /// The most agents of `kind` that one region can start with.
+    pub fn most_in_a_region(&self, kind: KindId) -> u32 {
+        let mut most = self.starting_count(kind);
+        // A world too large to look through is refused later, for its memory.
+        if let Some(regions) = self.regions.as_ref().filter(|_| self.grid.cells() <= 1 << 30) {
+            let (region, mut counts) =
+                (regions.spread(&self.terrain, &self.grid), vec![0; self.region_count() as usize]);
+            self.listed(kind).for_each(|[x, y]| counts[region(x, y) as usize] += 1);
+            most = most - self.listed_count(kind) + counts.into_iter().max().unwrap_or(0);
+        }
+        most.min(u32::MAX.into()) as u32
+    }
+
+    /// `KIND.OFFER`.
+    pub fn offer_name(&self, offer: usize) -> String {
+        let offer = &self.offers[offer];
+        [self.kinds[offer.kind].name.as_str(), &offer.name].join(".").trim_end_matches('.').into()
+    }
+
     pub fn floor_cells(&self) -> u64 {
         self.grid.cells() - self.terrain.count(&self.grid, |symbol| symbol.wall)
     }
 
     /// Field cells times sweeps, in one tick.
     pub fn cell_updates(&self) -> u64 {
-        self.fields.iter().map(|field| u64::from(field.sweeps()) * self.grid.cells()).sum()
+        self.fields
+            .iter()
+            .filter(|field| !field.is_hidden)
+            .map(|field| u64::from(field.sweeps()) * self.grid.cells())
+            .sum()
     }
 }

@@ -5,7 +5,7 @@
 use super::PendingFile;
 use crate::error::Result;
 use crate::model::Model;
-use crate::sim::{Progress, Sim, Totals, Value};
+use crate::sim::{Progress, Report, Sim, Totals, Value};
 use npyz::WriterBuilder;
 use serde::Serialize;
 use std::path::{Path, PathBuf};
@@ -27,6 +27,8 @@ pub struct Summary {
     pub cell_updates: u64,
     #[serde(flatten)]
     pub totals: Totals,
+    #[serde(flatten)]
+    pub report: Report,
 }
 
 impl Summary {
@@ -43,6 +45,7 @@ impl Summary {
             setup_seconds: setup.as_secs_f64(),
             seconds: stepping.as_secs_f64(),
             totals: sim.totals(),
+            report: sim.report()?,
             cell_updates: sim.cell_updates(),
         })
     }
@@ -130,7 +133,9 @@ impl Results {
             files.push(file);
         }
         let shape = [sim.model().grid.height.into(), sim.model().grid.width.into()];
-        for field in 0..sim.model().fields.len() {
+        let shown: Vec<usize> =
+            (0..sim.model().fields.len()).filter(|field| !sim.model().fields[*field].is_hidden).collect();
+        for field in shown {
             let mut file = PendingFile::create(
                 self.folder.join("fields").join(format!("{}.npy", sim.model().fields[field].name)),
             )?;

@@ -110,7 +110,12 @@ fn number<'a>(text: &Text<'a>, rest: &'a str) -> Result<(Token<'a>, usize), Diag
     if unit.is_empty() {
         return Ok((digits.parse().map_or(Token::Float(value), Token::Int), length));
     }
-    let unknown = || error(format!("unknown unit `{unit}`")).hint("durations read `20s`, `5min`, `2h` or `7d`");
+    if unit == "m" && rest[length..].strip_prefix("/s").is_some_and(|after| !after.starts_with(continues_name)) {
+        return Ok((Token::Float(value), length + 2));
+    }
+    let unknown = || {
+        error(format!("unknown unit `{unit}`")).hint("durations read `20s`, `5min`, `2h` or `7d`, and speeds `1.3m/s`")
+    };
     let seconds = value * unit_seconds(unit).ok_or_else(unknown)?;
     let whole = seconds.fract() == 0.0 && seconds <= f64::from(i32::MAX);
     Ok((if whole { Token::Int(seconds as i64) } else { Token::Float(seconds) }, length))

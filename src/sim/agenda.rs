@@ -3,7 +3,7 @@
 use super::calendar::{Calendar, Event};
 use super::clock::Now;
 use crate::error::{Error, Result};
-use crate::model::{Micros, Model};
+use crate::model::{Micros, Model, micros};
 use std::collections::VecDeque;
 
 /// Part of a world's results: changing it changes hashes.
@@ -12,6 +12,8 @@ const RENUMBER_EVERY: u32 = 16;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Work {
     Entry(Event),
+    Rules,
+    Arrivals(usize),
     Tick,
     Renumber,
     Tidy,
@@ -79,6 +81,12 @@ impl Agenda {
         }
         self.entries = None;
         let now = now.with_due(calendar.take_due_periods(model));
+        self.waiting.extend((!model.rules.is_empty()).then(|| task(Work::Rules, now)));
+        let since_midnight = time - model.clock.moment(model.clock.start.start_of_day());
+        for (index, arrivals) in model.arrivals.iter().enumerate() {
+            let now = now.for_arrivals(index, arrivals.expected(since_midnight, micros(model.clock.dt)));
+            self.waiting.extend((now.counter > 0 || !arrivals.always_fits).then(|| task(Work::Arrivals(index), now)));
+        }
         let tidies = tick >= self.last_tidy + self.tidy_every;
         self.last_tidy = if tidies { tick } else { self.last_tidy };
         let steps = [

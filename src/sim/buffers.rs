@@ -1,10 +1,11 @@
 //! The GPU buffers that a layout describes.
 
-use crate::codegen::store::Plane;
+use crate::codegen::store::{Array, Column, Plane};
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::layout::{Arrays, Layout, Side, Table};
 use crate::model::Model;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// The most bytes to hold on the CPU while uploading or reading a plane.
@@ -88,6 +89,21 @@ impl Buffers {
             gpu.wait(Some(gpu.submit(|_| {})))?;
         }
         Ok(())
+    }
+
+    /// Writes a whole array, from the first words of each column. The rest become 0.
+    pub fn upload_records(&self, gpu: &Gpu, layout: &Layout, array: Array, columns: &BTreeMap<Column, Vec<u32>>) {
+        let Some(records) = layout.arrays.records.get(&array) else { return };
+        for (piece, (range, buffer)) in records.pieces().zip(records.buffers.clone()).enumerate() {
+            let mut words = vec![0; records.piece_words(piece) as usize];
+            for (column, values) in columns.iter().filter(|(column, _)| records.columns.contains(column)) {
+                range
+                    .clone()
+                    .zip(values.iter().skip(range.start as usize))
+                    .for_each(|(record, value)| words[records.word(record, *column)] = *value);
+            }
+            gpu.write(&self.arrays[buffer], records.offset, &words);
+        }
     }
 
     /// Calls `visit` with each row of a plane that never trades sides, from the top.

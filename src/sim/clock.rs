@@ -2,6 +2,7 @@
 
 use super::calendar::Calendar;
 use crate::model::Model;
+use rand_distr::{Distribution, Poisson};
 
 const WEEK: i128 = 604_800_000_000;
 
@@ -18,7 +19,7 @@ pub struct Now {
     minute: i32,
     weekday: i32,
     job: u32,
-    counter: u32,
+    pub counter: u32,
     padding: [u32; 2],
 }
 
@@ -42,6 +43,19 @@ impl Now {
     /// With random numbers of its own, for the `nth` schedule entry of the tick.
     pub fn for_entry(self, nth: u64) -> Self {
         Self { key: bytemuck::cast(mix(bytemuck::cast::<_, u64>(self.key).wrapping_add(nth))), ..self }
+    }
+
+    /// For passes that read the copy of a field that a tick starts from.
+    pub fn before_next_tick(self) -> Self {
+        Self { tick: self.tick + 1, ..self }
+    }
+
+    /// With random numbers of its own, and the number who come, for the `nth` stream of arrivals.
+    pub fn for_arrivals(self, nth: usize, expected: f64) -> Self {
+        let now = self.for_entry(!(nth as u64));
+        let mut random =
+            rand_pcg::Pcg64Mcg::new(bytemuck::cast([mix(bytemuck::cast(now.key)), bytemuck::cast(now.key)]));
+        now.with_counter(Poisson::new(expected).map_or(0, |poisson| poisson.sample(&mut random) as u32))
     }
 
     pub fn with_due(self, due: u128) -> Self {

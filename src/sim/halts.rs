@@ -100,7 +100,8 @@ impl Sim {
         loop {
             let started = Instant::now();
             let passes = &self.lists.searches[&field];
-            let (restart, relax) = passes.dispatches.split_at(passes.dispatches.len() - passes.starting_at(1).len());
+            let relax = passes.starting_at(self.program.searches[&field].len() as u32 - 1);
+            let restart = &passes.dispatches[..passes.dispatches.len() - relax.len()];
             let job = |turn| (if turn == first { restart } else { relax }, now.with_counter(turn));
             let jobs: Vec<Job> = (turn..turn + turns).map(job).collect();
             let control = self.finish(now, self.engine.run(&jobs))?;

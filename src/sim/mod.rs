@@ -5,13 +5,16 @@ mod buffers;
 mod calendar;
 mod clock;
 mod engine;
+mod furnish;
 mod halts;
 mod read;
+mod report;
 mod setup;
 mod stepping;
 
 pub use calendar::Event;
 pub use read::{Agent, Sample, Value};
+pub use report::{ArrivalsReport, OfferReport, Report};
 pub use stepping::{Line, Progress, TIDY_EVERY};
 
 use crate::codegen::{self, Pass, Program};
@@ -61,6 +64,8 @@ pub struct Totals {
 #[derive(Default)]
 struct Lists {
     entries: Vec<PassList>,
+    rules: PassList,
+    arrivals: Vec<PassList>,
     tick: PassList,
     sample: PassList,
     tidy: PassList,
@@ -148,11 +153,12 @@ impl Sim {
     fn bind_lists(&mut self) -> Result<()> {
         let program = &self.program;
         let mut bind = |passes: &[Pass]| self.engine.bind(program, passes, None);
-        let searches =
-            program.searches.iter().map(|(field, search)| Ok((*field, bind(&[search.restart, search.relax])?)));
+        let searches = program.searches.iter().map(|(field, search)| Ok((*field, bind(search)?)));
         self.lists = Lists {
             searches: searches.collect::<Result<_>>()?,
             entries: program.entries.iter().map(|passes| bind(passes)).collect::<Result<_>>()?,
+            rules: bind(&program.rules)?,
+            arrivals: program.arrivals.iter().map(|passes| bind(passes)).collect::<Result<_>>()?,
             tick: bind(&program.tick)?,
             sample: bind(&program.sample)?,
             tidy: bind(&program.tidy)?,

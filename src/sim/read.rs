@@ -67,6 +67,8 @@ pub struct Agent {
     pub id: u64,
     pub x: u32,
     pub y: u32,
+    /// Degrees clockwise from north.
+    pub heading: f32,
     /// A reference gives the id of its subject.
     pub vars: Vec<Value>,
 }
@@ -151,7 +153,9 @@ impl Sim {
             let (code, mut ids) = (cell_code(model, kind), 0..);
             return engine.buffers.download(&engine.gpu, &engine.layout, Plane::Cells, |y, row| {
                 let columns = (0..model.grid.width).filter(|x| row[*x as usize] == code);
-                columns.zip(ids.by_ref()).try_for_each(|(x, id)| visit(Agent { id, x, y, vars: Vec::new() }))
+                columns
+                    .zip(ids.by_ref())
+                    .try_for_each(|(x, id)| visit(Agent { id, x, y, heading: 0.0, vars: Vec::new() }))
             });
         }
         let vars = &model.kinds[kind].vars;
@@ -176,6 +180,7 @@ impl Sim {
                 id,
                 x: position & 0xffff,
                 y: position >> 16,
+                heading: (pool.word(slot, Column::State) & 0xffff) as f32 / 128.0,
                 vars: vars.iter().enumerate().map(value).collect(),
             })
         })

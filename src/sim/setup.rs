@@ -31,6 +31,7 @@ impl Sim {
                 Stage::Run(passes) => passes.into_iter().try_for_each(|pass| self.run_once(&[pass]).map(drop))?,
                 Stage::Upload(field) => self.upload_field(field)?,
                 Stage::Search(field) => self.search_if_changed(field)?,
+                Stage::Furnish => self.furnish()?,
                 Stage::Count(kind) => self.count(kind)?,
                 Stage::Wake => self.model.pooled_kinds().for_each(|kind| self.set_counter(kind, Counter::Fresh, 0)),
             }
@@ -51,7 +52,11 @@ impl Sim {
     /// Some drivers compile a kernel when it is first dispatched, which belongs to setup and not to the first tick.
     fn warm_up(&mut self) -> Result<()> {
         self.engine.write_control(HALT, &[Halt::Stop as u32]);
-        for list in [&self.lists.tick, &self.lists.tidy, &self.lists.renumber].into_iter().chain(&self.lists.entries) {
+        for list in [&self.lists.tick, &self.lists.tidy, &self.lists.renumber, &self.lists.rules]
+            .into_iter()
+            .chain(&self.lists.entries)
+            .chain(&self.lists.arrivals)
+        {
             self.engine.run(&[(&list.dispatches, self.now.with_due(u128::MAX))])?;
         }
         self.engine.write_control(HALT, &[0]);
@@ -99,22 +104,15 @@ impl Sim {
     fn upload_listed(&mut self, kind: KindId) -> Result<()> {
         self.admit(kind, self.model.listed_count(kind) as u32)?;
         let (model, engine) = (&self.model, &self.engine);
-        let Some(records) = engine.layout.arrays.records.get(&Array::Agents(kind)) else { return Ok(()) };
-        let (grid, terrain) = (&model.grid, &model.terrain);
-        let rows = if terrain.count(grid, |symbol| symbol.kind == Some(kind)) > 0 { grid.height } else { 0 };
-        let cells = (0..rows).flat_map(|y| (0..grid.width).map(move |x| [x, y]));
-        let on_map = cells
-            .filter(|[x, y]| terrain.at(*x, *y).kind == Some(kind))
-            .map(|[x, y]| ([x, y], terrain.cells[terrain.index(x, y)]));
-        let mut agents = on_map.chain(model.kinds[kind].positions().iter().map(|position| (*position, 0)));
-        for (piece, (slots, buffer)) in records.pieces().zip(records.buffers.clone()).enumerate() {
-            let mut words = vec![0; records.piece_words(piece) as usize];
-            for (slot, ([x, y], symbol)) in slots.zip(agents.by_ref()) {
-                words[records.word(slot, Column::Position)] = x | y << 16;
-                words[records.word(slot, Column::Goal)] = symbol.into();
-            }
-            engine.gpu.write(&engine.buffers.arrays[buffer], records.offset, &words);
-        }
+        let on_map = model.listed_count(kind) as usize - model.kinds[kind].positions().len();
+        let positions = model.listed(kind).map(|[x, y]| x | y << 16).collect();
+        let symbols = model
+            .listed(kind)
+            .take(on_map)
+            .map(|[x, y]| model.terrain.cells[model.terrain.index(x, y)].into())
+            .collect();
+        let columns = [(Column::Position, positions), (Column::Goal, symbols)].into();
+        engine.buffers.upload_records(&engine.gpu, &engine.layout, Array::Agents(kind), &columns);
         Ok(())
     }
 
@@ -146,7 +144,7 @@ impl Sim {
         let Some(placement @ Placement::Random { amount, span, .. }) = &declared.placement else { return Ok(()) };
         let control = self.engine.run(&[])?;
         let (wanted, free) = (amount.of(control[MATCHING as usize].into()), u64::from(control[FREE as usize]));
-        let shares_cells = !declared.can_be_solid() && matches!(amount, Amount::Count(_)) && free > 0;
+        let shares_cells = !declared.keeps_apart() && matches!(amount, Amount::Count(_)) && free > 0;
         if wanted > free + placement.slack() && !shares_cells {
             return Err(Error::World(self.model.sources.errors(&[declared.no_room(*span, wanted, free)])));
         }
@@ -158,6 +156,10 @@ impl Sim {
 
     fn search_if_changed(&mut self, field: FieldId) -> Result<()> {
         let has_changed = self.engine.run(&[])?[self.program.control.changed(field) as usize] != 0;
-        if has_changed || !self.search_turns.contains_key(&field) { self.search(field, self.now) } else { Ok(()) }
+        if has_changed || !self.search_turns.contains_key(&field) {
+            self.search(field, self.now.before_next_tick())
+        } else {
+            Ok(())
+        }
     }
 }

@@ -95,12 +95,14 @@ impl Sim {
             let passes = match task.work {
                 Work::Entry(event) if event.is_dropped => &[],
                 Work::Entry(event) => self.lists.entries[event.entry].starting_at(task.step),
+                Work::Rules => self.lists.rules.starting_at(task.step),
+                Work::Arrivals(index) => self.lists.arrivals[index].starting_at(task.step),
                 Work::Tick => self.lists.tick.starting_at(task.step),
                 Work::Renumber => &self.lists.renumber.dispatches,
                 Work::Tidy => &self.lists.tidy.dispatches,
                 Work::Sample => &self.lists.sample.dispatches[..],
             };
-            jobs.push((passes, task.now.with_counter(rows)));
+            jobs.push((passes, if task.work == Work::Sample { task.now.with_counter(rows) } else { task.now }));
             tasks.push(task);
             weight += 1 + passes.iter().map(|bound| bound.weight(&task.now)).sum::<u64>();
             rows += u32::from(task.work == Work::Sample);
@@ -128,7 +130,7 @@ impl Sim {
                 Work::Sample => {
                     progress.samples.push(self.sample(control, progress.samples.len() as u32, task.now.tick))
                 }
-                Work::Tick | Work::Renumber | Work::Tidy => {}
+                Work::Rules | Work::Arrivals(_) | Work::Tick | Work::Renumber | Work::Tidy => {}
             }
             if task.ends_tick {
                 (self.tick, self.now, self.time) = (task.now.tick, task.now, task.time);

@@ -13,11 +13,15 @@ macro_rules! configs {
 
 pub const ALL: &[Builtin] = &configs![
     "ants.toml",
+    "cafe.toml",
     "epidemic.toml",
+    "evacuation.toml",
+    "food-court.toml",
     "forage.toml",
     "forest-fire.toml",
     "ghosts.toml",
     "heat.toml",
+    "library.toml",
     "life.toml",
     "mall.toml",
     "maze.toml",

@@ -3,7 +3,10 @@
 pub mod builtin;
 mod json;
 pub mod map;
+pub mod plan;
 pub mod raster;
+pub mod rates;
+mod table;
 mod text;
 mod toml;
 mod tree;

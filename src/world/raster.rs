@@ -77,26 +77,16 @@ fn png(path: &Path, size: [usize; 2]) -> Result<Vec<f32>, String> {
 
 fn csv(path: &Path, size: [usize; 2]) -> Result<Vec<f32>, String> {
     let text = super::read_text(path).map_err(words)?;
-    let delimiter = [b';', b'\t'].into_iter().find(|byte| text.as_bytes().contains(byte)).unwrap_or(b',');
-    if delimiter == b';' && text.contains(',') && text.contains('.') {
-        return Err("it has both `,` and `.` in its numbers; save it without thousands separators".into());
-    }
-    let mut reader = csv::ReaderBuilder::new();
-    reader.has_headers(false).flexible(true).trim(csv::Trim::All).delimiter(delimiter);
+    let table = super::table::Table::parse(&text)?;
     let mut values = Vec::new();
-    for record in reader.from_reader(text.as_bytes()).records() {
-        let record = record.map_err(words)?;
-        let line = record.position().map_or(0, csv::Position::line);
-        let mut cells: Vec<&str> = record.iter().collect();
-        while cells.pop_if(|cell| cell.is_empty()).is_some() {}
-        for cell in &cells {
-            // Spreadsheets that part columns with semicolons write decimal commas.
-            let number = if delimiter == b';' { cell.replace(',', ".").parse() } else { cell.parse() };
-            values.push(
-                number.map_err(|_| format!("line {line}: `{cell}` is not a number; a field's CSV has no header"))?,
-            );
+    for (line, cells) in &table.rows {
+        for cell in cells {
+            let bad = || {
+                format!("line {line}: `{cell}` is not a number; a field's CSV has no header or thousands separators")
+            };
+            values.push(table.number(cell).ok_or_else(bad)? as f32);
         }
-        if !cells.is_empty() && cells.len() != size[0] {
+        if cells.len() != size[0] {
             return Err(format!("line {line} has {} values, but the map is {} wide", cells.len(), size[0]));
         }
     }
