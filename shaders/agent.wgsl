@@ -77,3 +77,15 @@ fn settle_bid(code: u32) {
         ok = false;
     }
 }
+
+fn is_pending_at(other: u32) -> bool {
+    return (get_own_state(other) & 0x80000000u) != 0u;
+}
+
+fn is_running_at(other: u32) -> bool {
+    return ((get_own_state(other) >> 16u) & DONE) != DONE;
+}
+
+fn has_moved_at(other: u32) -> bool {
+    return (get_own_state(other) & 0x20000000u) != 0u;
+}

@@ -2,41 +2,52 @@
 // An invocation visits STRIP items, LANES apart, so that neighbouring lanes touch neighbouring memory.
 
 fn over_items(group: u32, lane: u32) {
-    var item = window.start + group * LANES * STRIP + lane;
-    let end = min(window.end, item + LANES * STRIP - lane);
-    // Loops test at the bottom, because a software adapter pays for a turn even when it breaks at the top.
-    if item < end {
+    let start = window.start + group * LANES * STRIP;
+    visit_strip(start + lane, min(window.end, start + LANES * STRIP));
+}
+
+fn over_agents(group: u32, lane: u32) {
+    let start = max(window.start, first_slot()) + group * LANES * STRIP;
+    visit_strip(start + lane, min(min(window.end, end_slot()), start + LANES * STRIP));
+}
+
+// Loops test at the bottom, because a software adapter pays for a turn even when it breaks at the top.
+fn visit_strip(first: u32, end: u32) {
+    if first >= end {
+        return;
+    }
+    var item = first;
+    if !IS_CHOOSY && !(BANDED && HAS_BAND) {
         loop {
             each(item);
             item += LANES;
             if item >= end { break; }
         }
         finish();
+        return;
     }
-}
-
-fn over_agents(group: u32, lane: u32) {
-    let start = max(window.start, first_slot()) + group * LANES * STRIP;
-    let end = min(min(window.end, end_slot()), start + LANES * STRIP);
-    slot = skip_other_bands(start + lane, end);
-    if slot < end {
+    // A software adapter runs all of a kernel for as long as any lane is in it. So where most items have no work,
+    // or are in another band, it pays to list the others first. A strip has at most 128.
+    var chosen = vec4(0u);
+    var nth = 0u;
+    loop {
+        let bit = u32(is_wanted(item) && (!BANDED || belongs_here(item))) << (nth & 31u);
+        chosen |= select(vec4(0u), vec4(bit), vec4(nth >> 5u) == vec4(0u, 1u, 2u, 3u));
+        nth++;
+        item += LANES;
+        if item >= end { break; }
+    }
+    if any(chosen != vec4(0u)) {
         loop {
-            each();
-            slot = skip_other_bands(slot + LANES, end);
-            if slot >= end { break; }
+            let word = select(select(select(3u, 2u, chosen.z != 0u), 1u, chosen.y != 0u), 0u, chosen.x != 0u);
+            let is_word = vec4(word) == vec4(0u, 1u, 2u, 3u);
+            let bits = select(vec4(0u), chosen, is_word);
+            each(first + (32u * word + firstTrailingBit(bits.x | bits.y | bits.z | bits.w)) * LANES);
+            chosen &= chosen - vec4<u32>(is_word);
+            if all(chosen == vec4(0u)) { break; }
         }
         finish();
     }
-}
-
-fn skip_other_bands(start: u32, end: u32) -> u32 {
-    var next = start;
-    if BANDED {
-        while next < end && !belongs_here(next) {
-            next += LANES;
-        }
-    }
-    return next;
 }
 
 fn over_cells(group: vec2<u32>, lane: u32) {

@@ -6,6 +6,11 @@ const JOINING: u32 = 1u;
 const IN_LINE: u32 = 2u;
 // It has been given a host, and is on its way to the spot.
 const CALLED: u32 = 3u;
+// Between errands, the phase says how the last one ended.
+const ARRIVED: u32 = 4u;
+
+// Beside a host's count of places freed, so that one word says whether anything has happened to it.
+const WAS_TAKEN: u32 = 0x80000000u;
 
 const NO_OFFER: u32 = 0xffffffffu;
 const NO_HOST: u32 = 0xffffffffu;
@@ -45,6 +50,7 @@ fn leave() {
             leave_line();
         }
         set_own_errand(slot, 0u);
+        set_own_phase(slot, WALKING);
     }
 }
 
@@ -76,7 +82,7 @@ fn follow_script() {
 // The script goes on in the next tick.
 fn end_errand(has_arrived: bool) {
     set_own_errand(slot, 0u);
-    set_own_phase(slot, u32(has_arrived));
+    set_own_phase(slot, select(WALKING, ARRIVED, has_arrived));
     wake_script();
 }
 
@@ -97,6 +103,10 @@ fn choose_host(zone: u32) -> bool {
     if is_personal(errand) {
         return place != NO_HOST && (has(DESTINATION) || select(is_free(place), get_hosts_room(place) != 0u, has(QUEUES)));
     }
+    // All the hosts of a shared line lead to it, so any that is still open and in reach will do.
+    if !has(OWN) && has(QUEUES) && place != NO_HOST && get_hosts_room(place) != 0u && get_own_rank(slot) == 0u {
+        return true;
+    }
     var best = vec3(0xffffffffu);
     var host = get_zones_first(zone);
     let end = host + get_zones_count(zone);
@@ -116,6 +126,8 @@ fn choose_host(zone: u32) -> bool {
     }
     place = next_place;
     set_own_place(slot, place);
+    // Until it joins a line, its rank says whether it must choose again.
+    set_own_rank(slot, u32(best.x == 0xfffffffeu));
     return best.x != 0xffffffffu;
 }
 
@@ -165,34 +177,55 @@ fn join_line() {
     set_own_place(slot, place);
 }
 
-// The first half of an errand's tick: where to step, and whether to join a line or give up.
-fn plan_errand() {
+fn is_out_of_patience() -> bool {
+    return now.beat - i32(get_own_since(slot)) >= i32(get_own_patience(slot));
+}
+
+fn end_plan() {
+    offer_step();
+    set_own_amount(slot, intent);
+    is_pending = true;
+    store_state();
+}
+
+// The first half of a tick for someone in line.
+fn plan_wait() {
     load_errand();
-    let has_offer = offer != NO_OFFER;
-    let zone = select(0u, offer * REGIONS + my_region(), has_offer);
-    let is_impatient = now.beat - i32(get_own_since(slot)) >= i32(get_own_patience(slot));
-    if phase == IN_LINE && is_impatient {
+    if is_out_of_patience() {
         leave_line();
         end_errand(false);
         return;
     }
+    intent = YIELDS;
+    if WALKS && !has_moved && !has(ANYWHERE) {
+        shuffle_up();
+    }
+    end_plan();
+}
+
+// The first half of a tick for anyone else: where to step, and whether to join a line or give up.
+fn plan_walk() {
+    load_errand();
+    let has_offer = offer != NO_OFFER;
+    let zone = select(0u, offer * REGIONS + my_region(), has_offer);
     if phase == WALKING && has_offer && !choose_host(zone) {
         turn_away();
         return;
     }
     let has_host = has_offer && !has(NEAREST);
-    let layer = select(0u, get_hosts_layer(select(0u, place, has_host)), has_host);
+    let layer = get_hosts_layer(select(0u, place, has_host)) * u32(has_host);
     // A layer leads to one host in each region, and only in the host's own is it the right one.
     let is_cut_off = has_host && !has(ANYWHERE) && get_hosts_zone(select(0u, place, has_host)) != zone;
     let walk = select(select(walk_in(errand, layer, here), UNREACHED, is_cut_off), 0u, has(ANYWHERE));
     let near_enough = select(SLANTED, 0u, has_offer);
-    let is_stranded = walk == UNREACHED && phase != IN_LINE;
+    let is_stranded = walk == UNREACHED;
     if is_stranded {
+        set_own_rank(slot, u32(phase == WALKING));
         note_no_path();
         count_wide(STRANDED_STEPS, 1u);
         add_control(STRANDED + (now.tick & 1u), 1u);
     }
-    if phase == WALKING && is_impatient && (is_stranded || (has(NEAREST) && walk != 0u)) {
+    if phase == WALKING && (is_stranded || (has(NEAREST) && walk != 0u)) && is_out_of_patience() {
         add_control(figure(offer, GAVE_UP), 1u);
         end_errand(false);
         return;
@@ -201,7 +234,7 @@ fn plan_errand() {
     if phase == WALKING && has_host && !has(DESTINATION) {
         joins = walk <= joining_walk();
     }
-    plan_step(layer, walk, near_enough, phase == IN_LINE || joins || is_stranded);
+    plan_step(layer, walk, near_enough, joins || is_stranded);
     // Someone who will not budge may be standing on the spot, and then next to it has to do.
     let is_there = walk <= near_enough || (walk <= SLANTED + 1u && has_offer && is_stuck());
     if phase == WALKING && has(NEAREST) && is_there {
@@ -212,9 +245,7 @@ fn plan_errand() {
         join_line();
     }
     intent |= select(0u, IS_THERE, is_there);
-    set_own_amount(slot, intent);
-    is_pending = true;
-    store_state();
+    end_plan();
 }
 
 // How many in a list of events have a key below `key`.
@@ -233,9 +264,6 @@ fn serve_line(line: u32) {
     let holes = get_lines_holes(line);
     let joiners = get_lines_joiners(line);
     let before = get_lines_length(line);
-    if (holes | joiners | before) == 0u {
-        return;
-    }
     offer = get_lines_offer(line);
     let stayed = before - events_below(holes, 0xffffffffu);
     let waiting = stayed + events_below(joiners, 0xffffffffu);
@@ -249,6 +277,7 @@ fn serve_line(line: u32) {
         set_hosts_first(host, called);
         set_hosts_count(host, taken);
         set_hosts_busy(host, busy + taken);
+        set_hosts_freed(host, get_hosts_freed(host) | select(0u, WAS_TAKEN, taken != 0u));
         called += taken;
     }
     let after = select(0u, waiting - called, has(QUEUES));
@@ -269,12 +298,19 @@ fn serve_line(line: u32) {
     }
 }
 
+// Its rank in the line once the gaps have closed, or among those who have just joined.
+fn close_up() {
+    let line = get_hosts_line(get_own_place(slot));
+    let is_new = get_own_phase(slot) == JOINING;
+    let key = select(get_own_rank(slot), priority(), is_new);
+    let ahead = events_below(select(get_lines_last_holes(line), get_lines_last_joiners(line), is_new), key);
+    set_own_rank(slot, select(key - ahead, get_lines_stayed(line) + ahead, is_new));
+}
+
 fn move_up_line() {
     let line = get_hosts_line(place);
     let is_new = phase == JOINING;
-    let key = select(get_own_rank(slot), priority(), is_new);
-    let ahead = events_below(select(get_lines_last_holes(line), get_lines_last_joiners(line), is_new), key);
-    let rank = select(key - ahead, get_lines_stayed(line) + ahead, is_new);
+    let rank = get_own_rank(slot);
     let called = get_lines_called(line);
     let since = select(i32(get_own_since(slot)), now.beat, is_new);
     phase = select(select(WALKING, IN_LINE, has(QUEUES)), CALLED, rank < called);
@@ -327,15 +363,14 @@ fn finish_errand() {
 }
 
 // A host's part in a tick. Gives whether it is free.
-var<private> usage: vec2<u32>;
-
 fn open_host(host: u32, room: u32) -> bool {
-    let freed = get_hosts_freed(host);
+    let news = get_hosts_freed(host);
+    let freed = news & ~WAS_TAKEN;
     let before = vec2(get_hosts_busy(host), get_hosts_room(host));
     let busy = before.x - freed;
-    usage = vec2(before.x, max(before.x, before.y));
+    
     let change = u32(room > busy) - get_hosts_was_free(host);
-    if freed != 0u || change != 0u || room != before.y {
+    if news != 0u || change != 0u || room != before.y {
         let zone = get_hosts_zone(host);
         set_hosts_room(host, room);
         set_hosts_busy(host, busy);
@@ -344,6 +379,7 @@ fn open_host(host: u32, room: u32) -> bool {
         add_zones_free(zone, change);
         add_zones_serving(zone, 0u - freed);
         add_control(figure(offer, SERVING), 0u - freed);
+        add_control(figure(offer, OPEN), max(room, busy) - max(before.x, before.y));
     }
     return room > busy;
 }

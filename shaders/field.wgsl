@@ -88,8 +88,11 @@ fn further(walk: u32, cost: u32) -> u32 {
 
 // One sweep of the distance to the nearest free host. `sides` go clockwise from north and `corners` from north-east.
 fn lure_step(centre: u32, sides: vec4<u32>, corners: vec4<u32>) -> u32 {
-    let open = select(corners, vec4(BLOCKED), max(sides, sides.yzwx) == vec4(BLOCKED));
-    let slanted = select(UNREACHED, further(min(min(open.x, open.y), min(open.z, open.w)), SLANTED), DIAGONALS);
+    // All ones for a side that is blocked, which makes the corners beside it blocked too.
+    let shut = select(vec4(0u), vec4(BLOCKED), sides == vec4(BLOCKED));
+    let north = min(corners.x | shut.y, corners.w | shut.w) | shut.x;
+    let south = min(corners.y | shut.y, corners.z | shut.w) | shut.z;
+    let slanted = select(UNREACHED, further(min(north, south), SLANTED), DIAGONALS);
     let best = min(further(min(min(sides.x, sides.y), min(sides.z, sides.w)), STRAIGHT), slanted);
     return select(best, centre, centre == 0u || centre == BLOCKED);
 }

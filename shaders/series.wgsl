@@ -1,16 +1,14 @@
 // What `record` collects: an exact total, and a histogram over the top 18 bits of each value, which is
 // to within 0.2%. The histogram has three levels of 64, so that a percentile reads few of its bins.
 
-const SERIES_BINS: u32 = 64u + 64u * 64u + 64u * 64u * 64u;
-
 fn record(series: u32, value: f32) {
     let total = SERIES + TOTAL_WORDS * series;
     add_control(total, 1u);
     flush(sum_float(Partial(), total, value), total);
     let bin = order_float(value) >> 14u;
-    add_series_input(series * SERIES_BINS + (bin >> 12u), 1u);
-    add_series_input(series * SERIES_BINS + 64u + (bin >> 6u), 1u);
-    add_series_input(series * SERIES_BINS + 64u + 4096u + bin, 1u);
+    add_control(HISTOGRAMS + series * SERIES_BINS + (bin >> 12u), 1u);
+    add_control(HISTOGRAMS + series * SERIES_BINS + 64u + (bin >> 6u), 1u);
+    add_control(HISTOGRAMS + series * SERIES_BINS + 64u + 4096u + bin, 1u);
 }
 
 fn series_count(series: u32) -> u32 {
@@ -26,11 +24,11 @@ fn percentile(series: u32, percent: f32) -> f32 {
     let count = max(series_count(series), 1u);
     var rest = clamp(u32(ceil(float_divide(percent * f32(count), 100.0))), 1u, count) - 1u;
     var bin = 0u;
-    var level = series * SERIES_BINS;
+    var level = HISTOGRAMS + series * SERIES_BINS;
     for (var bins = 64u; bins <= 64u * 4096u; bins *= 64u) {
         bin *= 64u;
-        while (bin & 63u) < 63u && get_series_input(level + bin) <= rest {
-            rest -= get_series_input(level + bin);
+        while (bin & 63u) < 63u && get_control(level + bin) <= rest {
+            rest -= get_control(level + bin);
             bin++;
         }
         level += bins;

@@ -85,17 +85,18 @@ fn descend(layer: u32, walk: u32, near_enough: u32) {
 fn shuffle_up() {
     let line = get_hosts_line(place);
     let rank = get_own_rank(slot);
-    if rank >= get_lines_places(line) {
-        return;
-    }
-    let toward = offset_between(here, unpack_cell(get_lanes_position(get_lines_lane(line) + rank)));
-    if all(toward == vec2(0)) {
+    let places = get_lines_places(line);
+    let last = select(get_lanes_position(get_lines_lane(line) + min(rank, max(places, 1u) - 1u)), get_hosts_spot(place), places == 0u);
+    let toward = offset_between(here, unpack_cell(last));
+    // Those for whom the line has no place gather round its end.
+    let slack = select(0, 2 + i32(sqrt(f32(rank - min(rank, places)))), rank >= places);
+    if all(abs(toward) <= vec2(slack)) {
         return;
     }
     // Straight at it, or else to one side.
     let luck = draw(SITE_ERRAND + 3u, 0u);
     let straight = direction_of(toward, luck);
-    let aside = (straight + select(2u, 1u, DIAGONALS) * select(1u, 7u, (luck & 2u) != 0u)) & 7u;
+    let aside = (straight + select(2u, 1u, DIAGONALS && (luck & 24u) != 0u) * select(1u, 7u, (luck & 2u) != 0u)) & 7u;
     let direction = select(aside, straight, can_step(here, offset_of(straight)) || max(abs(toward.x), abs(toward.y)) == 1);
     if can_step(here, offset_of(direction)) {
         intent = direction | BIDS;
@@ -104,17 +105,11 @@ fn shuffle_up() {
     }
 }
 
-// Sets `intent`. `stands` is for those who are in line or have no path.
+// Sets `intent`. `stands` is for those who are joining a line or have no path.
 fn plan_step(layer: u32, walk: u32, near_enough: u32, stands: bool) {
     wanted = 8u;
     intent = select(0u, YIELDS, stands);
-    if !WALKS || has(ANYWHERE) {
-        return;
-    }
-    if !has_moved && phase == IN_LINE {
-        shuffle_up();
-    }
-    if !has_moved && !stands && walk > near_enough {
+    if WALKS && !has_moved && !stands && walk > near_enough {
         descend(layer, walk, near_enough);
         if (get_own_stuck(slot) & 0xff00u) != 0u {
             let luck = draw(SITE_ERRAND + 3u, 0u);
@@ -122,12 +117,16 @@ fn plan_step(layer: u32, walk: u32, near_enough: u32, stands: bool) {
             intent = select(intent, direction | BIDS, can_step(here, offset_of(direction))) | ON_DETOUR;
         }
     }
+}
+
+// Tells the cells around what `intent` is.
+fn offer_step() {
     goal = beside(here, offset_of(intent & 7u));
-    if holds_cell() {
+    if WALKS && holds_cell() && !has(ANYWHERE) {
         if (intent & BIDS) != 0u {
             bid();
         }
-        if (intent & WISHES) != 0u && !stands {
+        if (intent & WISHES) != 0u {
             max_push(goal, stamped(push_from(intent & 7u)));
         }
         let stays = select(KEEPS_GOING, STANDS_ASIDE, (intent & YIELDS) != 0u && !has_moved);
@@ -150,12 +149,12 @@ fn take_step() -> bool {
             settle_bid(MY_CODE);
         }
         let is_wishing = (intent & WISHES) != 0u;
-        let stands_aside = (intent & YIELDS) != 0u && !has_moved;
+        let stands_aside = (intent & YIELDS) != 0u && !has_moved && !has(ANYWHERE);
         if is_wishing || stands_aside {
             let cell = select(here, goal, is_wishing);
             let wish = get_wish(cell);
             let push = get_push(cell);
-            let is_met = wish == stamped(direction ^ 4u) || (wish == stamped(STANDS_ASIDE) && push == stamped(push_from(direction)) && phase != IN_LINE);
+            let is_met = wish == stamped(direction ^ 4u) || (wish == stamped(STANDS_ASIDE) && push == stamped(push_from(direction)));
             swaps = select(push >> 4u == stamped(0u) >> 4u, is_met, is_wishing);
             direction = select(push_from(push & 7u) ^ 4u, direction, is_wishing);
             is_wall_like = is_wishing && wish >> 4u != stamped(0u) >> 4u;

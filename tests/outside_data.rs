@@ -91,3 +91,45 @@ fn berlin() {
 fn large_rooms() {
     check_scenarios("8room_000.map", "8room_000.map.scen");
 }
+
+/// Has `people` walk from the cells that pass `start` to `goal`, and gives the ticks that it took and the share of wall.
+fn walk_through(name: &str, plan: &str, start: &str, goal: [u32; 2], people: u32) -> (u32, f64) {
+    let world = format!(
+        "[world]\nmap_file = {:?}\ncell_size = 0.25\ndt = '0.2s'\nticks = 3000\nstop = 'inside == 0'\n[plan]\n{plan}\n\
+         [kinds.goal]\nsolid = false\ncolor = 'lime'\npositions = [{goal:?}]\n[fields.way]\ntype = 'distance'\nsources = ['goal']\n\
+         [kinds.person]\ncount = {people}\nwhere = 'way < 1e9 and {start}'\nspeed = '1.2m/s'\nheatmap = true\nneeds = [{{ do = 'goto(goal); die()' }}]\n\
+         [metrics]\ninside = 'count(person)'",
+        std::path::absolute(shared().join("data/plans").join(name)).unwrap()
+    );
+    let model = scentfield::load_text(&world, &[""; 0]).unwrap_or_else(|error| panic!("{error}"));
+    let walls = 1.0 - model.floor_cells() as f64 / model.grid.cells() as f64;
+    let mut sim = Sim::new(&Gpu::open(None).unwrap(), model).unwrap_or_else(|error| panic!("{error}"));
+    sim.run_until(3000, |_| Ok(())).unwrap();
+    assert!(sim.is_stopped() && sim.report().unwrap().no_path_steps == 0);
+    // For people to look at.
+    let (picture, path) = (
+        scentfield::output::fit(&sim.model().grid, None),
+        Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.png")),
+    );
+    scentfield::output::write_png(
+        scentfield::output::PendingFile::create(path).unwrap(),
+        picture.size,
+        &sim.draw(picture).unwrap(),
+    )
+    .unwrap();
+    println!("{name}: {people} people arrived in {} ticks; {walls:.3} of the cells are wall", sim.tick());
+    (sim.tick(), walls)
+}
+
+#[test]
+fn a_crowd_walks_from_the_hotels_restaurant_to_its_shop() {
+    let plan = "scale = 5\nthinnest = 3\ncrop = [20, 105, 600, 645]";
+    let (ticks, walls) = walk_through("hotel_L1.png", plan, "x > 24 and x < 58 and y > 6 and y < 45", [15, 112], 150);
+    assert!(ticks > 100 && (0.04..0.15).contains(&walls));
+}
+
+#[test]
+fn a_crowd_walks_through_the_bookstore() {
+    let (ticks, walls) = walk_through("bookstore.pgm", "pixel_size = 0.05\nthreshold = 0.9", "y < 25", [64, 61], 150);
+    assert!(ticks > 50 && (0.5..0.7).contains(&walls));
+}

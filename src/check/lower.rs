@@ -44,6 +44,8 @@ pub fn lower(flow: Flow, Scripts { opening, needs, init, trips }: Scripts) -> Fl
         Lowering { flow, trips, waiting: None, after_waits: BTreeMap::new(), loops: 0, copy: 0, gate: Gate::ALWAYS };
     if !opening.is_empty() || !needs.is_empty() {
         let entry = lowering.open();
+        lowering.flow.sleeps_soundly =
+            opening.is_empty() && needs.iter().skip(1).all(|need| need.waits.is_empty() || !need.is_interruptible);
         lowering.script(opening);
         lowering.needs(needs);
         lowering.flow.rounds = rounds_from(&lowering.flow, BTreeSet::from([entry]));

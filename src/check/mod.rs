@@ -31,6 +31,9 @@ use crate::world::{Document, Node};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+/// Each has a histogram of 1 MiB, and they share one binding.
+const MOST_SERIES: usize = 100;
+
 /// An `Err(None)` follows from a mistake that has been reported already.
 type Checked<T> = Result<T, Option<Diagnostic>>;
 
@@ -98,6 +101,12 @@ impl Checker {
         let broadcasts = |kind: &crate::model::Kind| kind.flow.any(|stmt| matches!(stmt, Stmt::Broadcast(_)));
         let needs_regions = !model.offers.is_empty() || model.kinds.iter().any(broadcasts);
         model.regions = (needs_regions && model.terrain.has_walls()).then(|| Regions::new(&model.terrain));
+        if self.model.series.len() > MOST_SERIES {
+            self.errors.push(Diagnostic::new(
+                root.span,
+                format!("a world can have at most {MOST_SERIES} offers and series in all"),
+            ));
+        }
         self.finish_offers();
         self.find_unsent_messages();
         // Last, so that adding a metric leaves every script's random numbers alone.

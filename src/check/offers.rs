@@ -113,11 +113,19 @@ impl Checker {
 
     /// The value of `written`, if it is a reference and not the name of a kind.
     pub(super) fn reference(&mut self, written: &ast::Expr, scope: &Scope) -> Checked<Option<Expr>> {
-        // A variable may be named after the kind that it refers to, and then it is the one that is meant.
         Ok(match &written.form {
             Form::Where(..) => None,
             Form::Name(name) if name != "sender" && name != "host" => {
-                self.name(name, written.span, scope, None).ok().filter(|value| matches!(value.ty, Ty::Agent(_)))
+                let reference =
+                    self.name(name, written.span, scope, None).ok().filter(|value| matches!(value.ty, Ty::Agent(_)));
+                if reference.is_some() && self.model.kinds.iter().any(|kind| kind.name == *name) {
+                    let warning = Diagnostic::new(
+                        written.span,
+                        format!("`{name}` is both a variable and a kind, and here it is the variable"),
+                    );
+                    self.model.warnings.push(warning.hint("rename the variable"));
+                }
+                reference
             }
             _ => Some(self.expr(written, scope, None)?),
         })

@@ -141,7 +141,9 @@ impl Builder<'_, '_> {
     /// Ends a kernel whose lines so far handle the agent in `slot`. `saved` are the locals that earlier passes stored.
     pub fn over_agents(mut self, visit: Visit, saved: &[usize]) -> Pass {
         let kind = self.kind();
-        self.function("each()");
+        self.open_with("slot = visited;");
+        self.function("each(visited: u32)");
+        self.define(&format!("const HAS_BAND: bool = {};", visit.at.is_some()));
         for column in self.touched.clone() {
             let (name, ty) = (snake(&column), self.column_type(column));
             let value = match column {

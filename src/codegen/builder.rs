@@ -30,6 +30,8 @@ pub struct Builder<'c, 'm> {
     pub copy: u32,
     /// WGSL that must hold for the kernel to do anything.
     pub guard: &'static str,
+    /// WGSL for whether the agent or item `other` has any work here, where most have none.
+    pub filter: Option<String>,
     /// The columns of its own agent that the kernel reads or writes, and those that it writes.
     pub touched: BTreeSet<Column>,
     pub written: BTreeSet<Column>,
@@ -42,6 +44,8 @@ pub struct Builder<'c, 'm> {
     pub turns: u64,
     /// Where a loop walks a list of unknown length.
     pub long_walk: Option<Span>,
+    /// Like `long_walk`, for lists that are short enough not to shorten the strip.
+    pub watched: Option<Span>,
     /// The last call that searched a neighbourhood.
     pub last_search: Option<Span>,
     name: String,
@@ -100,6 +104,7 @@ impl<'m> Compiler<'m> {
             flow: None,
             copy: 0,
             guard: "true",
+            filter: None,
             touched: BTreeSet::new(),
             written: BTreeSet::new(),
             prologue: String::new(),
@@ -107,6 +112,7 @@ impl<'m> Compiler<'m> {
             reach: 0,
             turns: 1,
             long_walk: None,
+            watched: None,
             last_search: None,
             name: name.into(),
             library: self.constants.clone(),
@@ -124,6 +130,11 @@ impl Builder<'_, '_> {
         self.depth -= usize::from(line.starts_with('}'));
         self.body.extend(std::iter::repeat_n("    ", self.depth).chain([line, "\n"]));
         self.depth += usize::from(line.ends_with('{'));
+    }
+
+    /// Puts `line` before those emitted so far.
+    pub fn open_with(&mut self, line: &str) {
+        self.body.insert_str(0, &format!("    {line}\n"));
     }
 
     /// The lines that `write` emits, kept apart from the function being written.
@@ -221,6 +232,7 @@ impl Builder<'_, '_> {
     /// Ends a kernel whose lines so far handle one `item`.
     pub fn over_items(mut self, over: Over) -> Pass {
         self.function("each(item: u32)");
+        self.define("const HAS_BAND: bool = false;\nfn belongs_here(other: u32) -> bool { return true; }");
         let strip = if over == Over::Items(1) { 1 } else { self.compiler.shape.strip };
         self.finish(over, strip, "over_items(group.y * groups.x + group.x, lane);")
     }
@@ -233,7 +245,7 @@ impl Builder<'_, '_> {
 
     /// Like [`Self::over_cells`], where a column may stand for several cells.
     pub fn over_columns(mut self, columns: u32, strip: u32) -> Pass {
-        self.body.insert_str(0, "    here = column;\n    take_dice(0u, vec2(pack_cell(here), 0u));\n");
+        self.open_with("here = column; take_dice(0u, vec2(pack_cell(here), 0u));");
         self.function("each(column: vec2<i32>)");
         self.define(&format!("const COLUMNS: u32 = {columns}u;"));
         self.finish(Over::Rows { columns, rows: 1 }, strip, "over_cells(group.xy, lane);")
@@ -241,9 +253,14 @@ impl Builder<'_, '_> {
 
     /// Ends a kernel whose invocations each run `start`, and visit up to `strip` items.
     pub fn finish(mut self, over: Over, strip: u32, start: &str) -> Pass {
-        let mut strip = strip.min((MOST_TURNS / 2 / self.turns).max(1) as u32);
-        if let Some(span) = self.long_walk {
-            strip = strip.min(8);
+        // Skipping evens out between lanes only over a long strip.
+        let strip = if self.filter.is_some() && strip > 1 { 128 } else { strip };
+        let filter = self.filter.take();
+        self.define(&format!("const IS_CHOOSY: bool = {};", filter.is_some()));
+        self.define(&format!("fn is_wanted(other: u32) -> bool {{ return {}; }}", filter.as_deref().unwrap_or("true")));
+        let mut strip = strip.min((MOST_TURNS / 2 / (self.turns + 2)).max(1) as u32);
+        strip = if self.long_walk.is_some() { strip.min(8) } else { strip };
+        if let Some(span) = self.long_walk.or(self.watched) {
             let site = self.fault(
                 span,
                 "this looks at more agents or cells than the driver allows: Mesa before 23 cuts long loops short",

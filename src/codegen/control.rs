@@ -35,6 +35,8 @@ pub enum Figure {
     TurnedAway,
     Waiting,
     Serving,
+    /// Places that are open or held.
+    Open,
     Longest,
     /// These three only once a report is asked for.
     Served,
@@ -48,7 +50,8 @@ const FIGURES: u32 = Figure::OpenTime as u32 + 2;
 
 impl Figure {
     /// Those that `errand.wgsl` names.
-    pub const ALL: [Self; 5] = [Self::GaveUp, Self::TurnedAway, Self::Waiting, Self::Serving, Self::Longest];
+    pub const ALL: [Self; 6] =
+        [Self::Open, Self::GaveUp, Self::TurnedAway, Self::Waiting, Self::Serving, Self::Longest];
 }
 
 /// Why the passes halted.
@@ -100,6 +103,9 @@ pub const SAMPLE_ROWS: u32 = 256;
 /// The most jobs in one submission while tracing.
 pub const TRACED_JOBS: u32 = 128;
 
+/// See `series.wgsl`.
+pub const SERIES_BINS: u32 = 64 + 64 * 64 + 64 * 64 * 64;
+
 /// Cell codes. See `grid.wgsl`.
 pub const WALL: u32 = u32::MAX;
 pub const MOBILE: u32 = 0xffff_0000;
@@ -122,6 +128,7 @@ pub struct Control {
     world_vars: u32,
     aggregates: u32,
     series: u32,
+    series_count: u32,
     figures: u32,
     world_locals: u32,
     story: u32,
@@ -144,7 +151,18 @@ impl Control {
         let lines_per_job = model.trace.map_or(0, |_| model.flows().map(Flow::most_notes).sum::<u32>() + 4);
         let samples = story + 1 + 2 * lines_per_job * TRACED_JOBS;
         let row = METRIC_WORDS * model.metrics.len() as u32;
-        Self { searches, world_vars, aggregates, series, figures, world_locals, story, samples, row }
+        Self {
+            searches,
+            world_vars,
+            aggregates,
+            series,
+            series_count: model.series.len() as u32,
+            figures,
+            world_locals,
+            story,
+            samples,
+            row,
+        }
     }
 
     pub fn counter(kind: KindId, counter: Counter) -> u32 {
@@ -193,7 +211,12 @@ impl Control {
         self.samples + self.row * row
     }
 
-    pub fn words(&self) -> u32 {
+    /// The series' histograms come last, because the CPU never reads them.
+    pub fn histograms(&self) -> u32 {
         self.sample(SAMPLE_ROWS)
+    }
+
+    pub fn words(&self) -> u32 {
+        self.histograms() + SERIES_BINS * self.series_count
     }
 }

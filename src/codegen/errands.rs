@@ -7,7 +7,7 @@ use super::expr::View;
 use super::index::Schedule;
 use super::store::{Array, Plane};
 use super::{Compiler, Over, Pass};
-use crate::model::{Approach, KindId, OfferId, Spot};
+use crate::model::{Approach, KindId, Offer, OfferId, Spot};
 
 impl<'m> Compiler<'m> {
     pub fn run_errands(&mut self, schedule: &mut Schedule) {
@@ -17,18 +17,42 @@ impl<'m> Compiler<'m> {
             return;
         }
         self.open_hosts(schedule);
-        let mut passes: Vec<Pass> = visitors.iter().map(|kind| self.plan_errands(*kind)).collect();
+        let queues = |kind: &&KindId| !model.kinds[**kind].flow.services.is_empty();
+        // Two kernels, because lanes that take different branches are slow on every adapter.
+        let mut passes: Vec<Pass> = visitors
+            .iter()
+            .filter(queues)
+            .map(|kind| self.plan_errands(*kind, "wait", "get_own_phase(other) == IN_LINE"))
+            .collect();
+        let walks = "(get_own_errand(other) != 0u) & (get_own_phase(other) != IN_LINE)";
+        passes.extend(visitors.iter().map(|kind| self.plan_errands(*kind, "walk", walks)));
         let mut b = self.kernel("serve lines");
         b.offers();
-        emit!(b, "if item == 0u {{ set_control(EVENTS, 0u); set_control(STRANDED + (~now.tick & 1u), 0u); }}");
         emit!(b, "serve_line(item);");
-        b.walk_lists();
-        passes.push(b.over_items(Over::Each(Array::Lines)));
+        b.filter = Some("(get_lines_length(other) | get_lines_joiners(other)) != 0u".into());
+        // One invocation seldom has more than one long line.
+        b.turns = model
+            .offers
+            .iter()
+            .map(|offer| model.most_in_a_region(offer.kind).into())
+            .chain([1])
+            .max()
+            .unwrap_or(1)
+            .min(200);
+        b.watch_loops();
+        passes.extend([b.over_items(Over::Each(Array::Lines)), self.tally_offers()]);
+        for &kind in visitors.iter().filter(queues) {
+            let mut b = self.errand_kernel(kind, "close up lines");
+            b.filter = Some("get_own_phase(other) - JOINING <= IN_LINE - JOINING".into());
+            emit!(b, "load_agent();");
+            emit!(b, "close_up();");
+            b.long_walk = b.watched;
+            passes.push(b.over_agents(Visit::EVERYWHERE, &[]));
+        }
         for &kind in &visitors {
             let mut b = self.errand_kernel(kind, "step");
-            emit!(b, "load_state();");
-            emit!(b, "if !is_pending {{ return; }}");
-            emit!(b, "load_agent();");
+            b.filter = Some("is_pending_at(other)".into());
+            b.load_living();
             emit!(b, "finish_errand();");
             passes.push(b.over_agents(Visit::ALL, &[]));
         }
@@ -39,19 +63,36 @@ impl<'m> Compiler<'m> {
     fn errand_kernel<'c>(&'c mut self, kind: KindId, job: &str) -> Builder<'c, 'm> {
         let mut b = self.agent_kernel(kind, &format!("errands, {job}"));
         b.errands();
-        b.walk_lists();
+        let choices =
+            |offer: &Offer| if offer.approach == Approach::Nearest { 0 } else { b.model.most_in_a_region(offer.kind) };
+        b.turns = 24 + u64::from(b.model.offers.iter().map(choices).max().unwrap_or(0));
+        b.watch_loops();
         b.define("const ROUND: u32 = 0xfffeu;");
         b.reach = 2;
         b
     }
 
-    fn plan_errands(&mut self, kind: KindId) -> Pass {
-        let mut b = self.errand_kernel(kind, "plan");
+    fn plan_errands(&mut self, kind: KindId, job: &str, filter: &str) -> Pass {
+        let mut b = self.errand_kernel(kind, job);
         emit!(b, "errand = get_own_errand(slot);");
-        emit!(b, "if errand == 0u {{ return; }}");
+        b.filter = Some(filter.into());
         b.load_living();
-        emit!(b, "plan_errand();");
+        emit!(b, "plan_{job}();");
         b.over_agents(Visit::ALL, &[])
+    }
+
+    /// Adds this tick to each offer's utilisation, and clears what the next will count afresh.
+    fn tally_offers(&mut self) -> Pass {
+        let (offers, control) = (self.model.offers.len(), self.control.clone());
+        let mut b = self.kernel("tally offers");
+        emit!(b, "set_control(EVENTS, 0u);");
+        emit!(b, "set_control(STRANDED + (~now.tick & 1u), 0u);");
+        for offer in 0..offers {
+            for (sum, now) in [(Figure::BusyTime, Figure::Serving), (Figure::OpenTime, Figure::Open)] {
+                emit!(b, "count_wide({}u, get_control({}u));", control.figure(offer, sum), control.figure(offer, now));
+            }
+        }
+        b.over_items(Over::Items(1))
     }
 
     /// Each host takes back what was freed, says whether it is open, and draws people if it is free.
@@ -75,14 +116,20 @@ impl<'m> Compiler<'m> {
                 if let Some(lure) = offer.guide.filter(|_| offer.approach == Approach::Nearest) {
                     let plane = b.plane(Plane::Field(lure));
                     b.each_spot(id, &host, &format!("set_{plane}(spot, 0u);"));
+                    if !offer.has_lapsing_lure() {
+                        b.line("} else {");
+                        emit!(b, "if get_{plane}(here) == 0u {{ set_{plane}(here, 1u); }}");
+                    }
                 }
                 b.line("}");
-                b.define(&format!("var<private> usage{id}: vec2<u32>;"));
-                emit!(b, "usage{id} += usage;");
-                let [busy, open] =
-                    [Figure::BusyTime, Figure::OpenTime].map(|figure| b.compiler.control.figure(id, figure));
-                b.epilogue +=
-                    &format!("    count_wide({busy}u, usage{id}.x);\n    count_wide({open}u, usage{id}.y);\n");
+            }
+            // A host that is always open has nothing to do until it is taken or freed, unless it must keep up its lure.
+            if let [(id, offer @ Offer { when: None, .. })] = offers_of(kind).collect::<Vec<_>>()[..] {
+                let is_luring = if offer.has_lapsing_lure() { "get_hosts_was_free(host)" } else { "0u" };
+                b.define(&format!(
+                    "fn is_restless(host: u32) -> bool {{ return ({is_luring} | get_hosts_freed(host)) != 0u; }}"
+                ));
+                b.filter = Some(format!("now.tick == 0u || is_restless(get_hosts_entry(first_host({id}u) + other))"));
             }
             passes.push(b.over_agents(Visit::ALL, &[]));
         }
@@ -126,9 +173,9 @@ impl<'m> Compiler<'m> {
 }
 
 impl Builder<'_, '_> {
-    /// Notes loops over a line's hosts and over those who joined or left it.
-    fn walk_lists(&mut self) {
-        self.long_walk = self.model.errands.first().map(|errand| errand.span);
+    /// Has the kernel report it if the driver cuts short its loops over hosts or lists.
+    fn watch_loops(&mut self) {
+        self.watched = self.model.errands.first().map(|errand| errand.span);
     }
 
     /// Runs `line` with `spot` set to each cell in which a visitor of `host` can stand.

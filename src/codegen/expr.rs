@@ -100,7 +100,7 @@ impl Builder<'_, '_> {
             Op::TheHost => self.host_reference(if let Ty::Agent(Some(kind)) = expr.ty { kind } else { 0 }),
             Op::Host(kind, var) => self.host_var(*kind, *var),
             Op::Waited => "float_of(get_own_waited(slot))".into(),
-            Op::Arrived => "get_own_phase(slot) != 0u".into(),
+            Op::Arrived => "get_own_phase(slot) == ARRIVED".into(),
             Op::Waiting(offer) => self.line_count(*offer, Figure::Waiting, view),
             Op::Using(offer) => self.line_count(*offer, Figure::Serving, view),
             Op::SeriesCount(series) | Op::SeriesMean(series) | Op::Percentile(series) => {

@@ -2,7 +2,7 @@
 
 use super::agent::{from_word, has_births, to_word};
 use super::builder::{Builder, counter, emit};
-use super::control::{Counter, Figure, cell_code};
+use super::control::{Counter, Figure, SERIES_BINS, cell_code};
 use super::expr::{About, View};
 use super::store::{Array, Column, Plane, snake};
 use crate::model::{Approach, Expr, Goal, KindId, Model, Note, Offer, OfferId, Spot};
@@ -118,8 +118,8 @@ impl Builder<'_, '_> {
     }
 
     pub fn series(&mut self) {
-        self.column(Array::Series, Column::Input);
-        self.define(&format!("const SERIES: u32 = {}u;", self.compiler.control.series()));
+        let (totals, histograms) = (self.compiler.control.series(), self.compiler.control.histograms());
+        self.define(&format!("const SERIES: u32 = {totals}u;\nconst HISTOGRAMS: u32 = {histograms}u;\nconst SERIES_BINS: u32 = {SERIES_BINS}u;"));
     }
 
     /// Makes `errand.wgsl` available for the kernel's own kind.

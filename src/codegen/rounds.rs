@@ -95,6 +95,11 @@ impl<'m> Part<'m> {
         deposits
     }
 
+    /// Whether the commit has work only for those who die.
+    fn only_buries(&self, model: &Model) -> bool {
+        !self.is_prey && self.claims.is_empty() && self.deposits(model).is_empty()
+    }
+
     fn needs_commit(&self, model: &Model) -> bool {
         let shows_later = |stmt: &Stmt| matches!(stmt, Stmt::Die | Stmt::Deposit(..));
         self.is_prey || !self.claims.is_empty() || model.kinds[self.kind].flow.any_in(&self.round, shows_later)
@@ -249,6 +254,11 @@ impl<'m> Compiler<'m> {
                 emit!(b, "if slot >= {first} {{ return; }}");
             }
         }
+        b.filter = match plan.number {
+            Some(0) => b.is_awake(),
+            Some(FIRST_LATE_ROUND..) => Some("is_running_at(other)".into()),
+            _ => None,
+        };
         emit!(b, "load_state();");
         match plan.number {
             Some(0) => emit!(b, "if life == DEAD {{ return; }}"),
@@ -281,7 +291,11 @@ impl<'m> Compiler<'m> {
             emit!(b, "set_own_goal(slot, pack_cell(select(here, goal, ok)));");
         }
         b.stake(plan, part, |claim| !part.is_prey || matches!(claim, Claim::Remove { .. }));
-        emit!(b, "is_pending = {};", part.needs_commit(b.model));
+        emit!(
+            b,
+            "is_pending = {};",
+            if part.only_buries(b.model) { "life == DYING".into() } else { part.needs_commit(b.model).to_string() }
+        );
         emit!(b, "store_state();");
         b.over_agents(part.visit, &part.inherited)
     }
@@ -289,6 +303,7 @@ impl<'m> Compiler<'m> {
     fn commit(&mut self, plan: &Plan, part: &Part, with_deposits: bool) -> Pass {
         let mut b = self.part_kernel(plan, part, "commit");
         emit!(b, "load_state();");
+        b.filter = part.only_buries(b.model).then(|| "is_pending_at(other)".into());
         let is_removed = if part.is_prey { b.is_doomed() } else { "false".into() };
         emit!(b, "let is_removed = life != DEAD && {is_removed};");
         // An agent that moves into a later band is visited again there, and is no longer pending.
@@ -371,6 +386,14 @@ impl Builder<'_, '_> {
             self.define(&format!("var<private> change{kind}: i32;"));
         }
         emit!(self, "change{kind} += {change};");
+    }
+
+    /// WGSL for whether the agent `other` has anything to do, for a kind that nothing can disturb while it waits.
+    fn is_awake(&mut self) -> Option<String> {
+        let kind = &self.model.kinds[self.kind()];
+        let alarm = self.own(Column::Local(kind.flow.alarm.filter(|_| kind.flow.sleeps_soundly)?));
+        // The first slot counts the kind's steps, and whoever has moved must be given the right to move again.
+        Some(format!("(other == 0u) | (i32(get_{alarm}(other)) <= now.beat) | has_moved_at(other)"))
     }
 
     pub fn run_tail(&mut self, part: &Part) {

@@ -9,7 +9,7 @@ use super::fields::is_uploaded;
 use super::index::Schedule;
 use super::store::Tally;
 use super::{Compiler, Over, Pass, Step};
-use crate::model::{Amount, Expr, FieldId, KindId, Op, Physics, Placement, Slot, Ty};
+use crate::model::{Amount, Expr, FieldId, KindId, Model, Op, Physics, Placement, Slot, Ty};
 
 /// One thing for the CPU to do while setting up. Walls, tiles and listed positions are uploaded first.
 pub enum Stage<Passes = Vec<Pass>> {
@@ -37,6 +37,11 @@ impl<Passes> Stage<Passes> {
             Self::Furnish => Stage::Furnish,
         }
     }
+}
+
+/// The WGSL function that says whether a cell's word leaves no room for `kind`.
+pub fn fullness_test(model: &Model, kind: KindId) -> &'static str {
+    if model.kinds[kind].can_be_solid() { "is_taken" } else { "is_obstacle" }
 }
 
 struct Setup {
@@ -217,12 +222,13 @@ impl Builder<'_, '_> {
         if is_setup {
             self.epilogue += "    add_control(MATCHING, tallied.x);\n    add_control(FREE, tallied.y);\n";
         }
-        emit!(self, "var matches = stored_cell(here) != WALL;");
+        let is_full = fullness_test(self.model, kind);
+        emit!(self, "let word = stored_cell(here);");
+        emit!(self, "var matches = word != WALL;");
         emit!(self, "if matches {{");
         emit!(self, "matches = {};", self.passes(condition, &View::cell()));
         self.line("}");
-        let is_full = if self.model.kinds[kind].can_be_solid() { "is_taken" } else { "is_obstacle" };
-        emit!(self, "let is_open = matches && !{is_full}(stored_cell(here));");
+        emit!(self, "let is_open = matches && !{is_full}(word);");
         emit!(self, "tallied += vec2(u32(matches), u32(is_open));");
         "is_open".into()
     }

@@ -171,8 +171,8 @@ impl Builder<'_, '_> {
                 let (left, right) = (column - 1, column + 1);
                 let sides = format!("vec4(up{from}_{column}, mid{from}_{right}, new{from}_{column}, mid{from}_{left})");
                 let corners = format!("vec4(up{from}_{right}, new{from}_{right}, new{from}_{left}, up{from}_{left})");
-                // A source lapses after each tick, unless its host is still free and sets it again.
-                format!("max(lure_step({centre}, {sides}, {corners}), {}u)", u32::from(sweep == strip.sweeps))
+                let lapses = matches!(self.model.fields[strip.field].physics, Physics::Lure { offer } if self.model.offers[offer].has_lapsing_lure());
+                format!("max(lure_step({centre}, {sides}, {corners}), {}u)", u32::from(lapses && sweep == strip.sweeps))
             } else if strip.beyond.is_some() {
                 format!("scent_step({around})")
             } else {

@@ -53,8 +53,7 @@ pub enum Array {
     Lanes,
     /// Those who have joined or left a line in this tick.
     Events,
-    /// The histogram of each series.
-    Series,
+
     /// One of the three levels of a prefix sum.
     Tally(Tally, u32),
     /// The work lists of a distance search.

@@ -6,10 +6,14 @@ use super::builder::{Builder, counter, emit};
 use super::control::Counter;
 use super::expr::View;
 use super::index::Schedule;
+use super::nearby::is_impersonal;
+use super::setup::fullness_test;
 use super::store::{Column, Tally, snake};
 use super::{Compiler, Over, Pass, Step};
 use crate::diagnostic::Span;
-use crate::model::{Amount, Block, Claim, Exit, Expr, Round, Stmt, WorldScript};
+use crate::model::{
+    Amount, Area, Block, Claim, Exit, Expr, KindId, Number, Op, Operator, Place, Round, Stmt, WorldScript,
+};
 use std::collections::BTreeSet;
 
 impl<'m> Compiler<'m> {
@@ -68,18 +72,46 @@ impl<'m> Compiler<'m> {
         b.over_items(Over::Items(1))
     }
 
+    /// For a `condition` that only asks for a cell with some agent in it, has those agents mark their cells.
+    /// A large floor has few doors.
+    fn open_doors(&mut self, newcomer: KindId, condition: &Expr) -> Option<Vec<Pass>> {
+        let model = self.model;
+        let (Op::Binary(Operator::Greater), [count, zero]) = (&condition.op, &condition.args[..]) else { return None };
+        let (Op::CountNear(selector, Area::Place(Place::Here)), Op::Constant(Number::Int(0))) = (&count.op, &zero.op)
+        else {
+            return None;
+        };
+        let doors = Some(&model.selectors[*selector])
+            .filter(|doors| is_impersonal(doors) && !model.kinds[doors.kind].is_tile)?;
+        let mut b = self.agent_kernel(doors.kind, &format!("let in {}", model.kinds[newcomer].name));
+        b.guard = "get_control(PLACING) != 0u";
+        b.load_living();
+        b.tally(Tally::Open);
+        let (passes, is_full) = (b.passes(doors.condition.as_ref(), &View::me()), fullness_test(model, newcomer));
+        let word = format!("u32(here.y) * {}u + u32(here.x) / 32u", model.grid.width.div_ceil(32));
+        emit!(
+            b,
+            "if {passes} && !{is_full}(stored_cell(here)) {{ or_open0_input({word}, 1u << (u32(here.x) & 31u)); }}"
+        );
+        let pass = b.over_agents(Visit::ALL, &[]);
+        Some(std::iter::once(pass).chain(self.scan(Tally::Open)).collect())
+    }
+
     /// Places the PLACING agents that the script asked for, or as many as there is room for.
     fn populate(&mut self, script: &'m WorldScript, block: usize, claim: &Claim, span: Span, schedule: &mut Schedule) {
         let Claim::Populate { spawn, condition, outside, .. } = claim else { return };
         let (model, kind) = (self.model, &self.model.kinds[spawn.kind]);
         let name = |job: &str| format!("{}: {job} {}", script.name, kind.name);
-        let mut passes = self.open_cells(&name("find cells for"), |b| {
-            b.flow = Some(&script.flow);
-            b.guard = "get_control(PLACING) != 0u";
-            emit!(b, "load_locals();");
-            let is_open = b.is_open_to(spawn.kind, condition.as_ref(), false);
-            b.define_load_locals();
-            is_open
+        let doors = condition.as_ref().and_then(|condition| self.open_doors(spawn.kind, condition));
+        let mut passes = doors.unwrap_or_else(|| {
+            self.open_cells(&name("find cells for"), |b| {
+                b.flow = Some(&script.flow);
+                b.guard = "get_control(PLACING) != 0u";
+                emit!(b, "load_locals();");
+                let is_open = b.is_open_to(spawn.kind, condition.as_ref(), false);
+                b.define_load_locals();
+                is_open
+            })
         });
 
         let mut b = self.world_kernel(name("count"), script);

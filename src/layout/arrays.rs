@@ -139,7 +139,6 @@ impl Arrays {
             Array::Events => (0..model.kinds.len())
                 .filter(|kind| model.kinds[*kind].runs_errands)
                 .fold(1, |sum, kind| self.capacities.pools[kind].saturating_mul(3).saturating_add(sum)),
-            Array::Series => model.series.len().max(1) as u64 * (64 + 64 * 64 + 64 * 64 * 64),
             Array::Mail | Array::Roll => serials,
             Array::Calls => 1 + model.regions.as_ref().map_or(0, |regions| regions.most(&model.terrain, grid)),
             Array::Tally(tally, level) => {

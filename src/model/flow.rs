@@ -18,6 +18,8 @@ pub struct Flow {
     pub services: BTreeMap<usize, usize>,
     /// The lasting local that says when a wait ends. An errand wakes its script by clearing it.
     pub alarm: Option<usize>,
+    /// No handler, rule or higher need can run while an agent waits.
+    pub sleeps_soundly: bool,
     /// The `init` script.
     pub birth: Option<Round>,
 }

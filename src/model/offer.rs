@@ -24,6 +24,14 @@ pub struct Offer {
     pub waits: usize,
 }
 
+impl Offer {
+    /// Two hosts can share a spot in front of or beside them, so one that fills cannot just clear it.
+    /// Such spots lapse in the lure after each tick instead, and free hosts set them again.
+    pub fn has_lapsing_lure(&self) -> bool {
+        self.approach == Approach::Nearest && self.spot != Spot::On
+    }
+}
+
 /// Where a visitor stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spot {

@@ -20,6 +20,8 @@ pub struct Engine {
     pub layout: Layout,
     pub buffers: Buffers,
     nows: wgpu::Buffer,
+    /// How much of the control buffer the CPU reads.
+    readable_words: u32,
     /// By their WGSL, which seldom changes when pools grow.
     pipelines: HashMap<String, wgpu::ComputePipeline>,
 }
@@ -80,7 +82,7 @@ impl Engine {
         let buffers =
             Buffers::new(&gpu, model, &layout, program.control.words()).map_err(|error| layout.explain(error))?;
         let nows = gpu.uniform("ticks", u64::from(MOST_JOBS) * UNIFORM_STRIDE as u64)?;
-        Ok(Self { gpu, layout, buffers, nows, pipelines: HashMap::new() })
+        Ok(Self { gpu, layout, buffers, nows, readable_words: program.control.histograms(), pipelines: HashMap::new() })
     }
 
     pub fn bind(&mut self, program: &Program, passes: &[Pass], output: Option<Output>) -> Result<PassList> {
@@ -191,7 +193,7 @@ impl Engine {
 
     /// Runs `jobs` to their end, and gives the control buffer.
     pub fn run(&self, jobs: &[Job]) -> Result<Vec<u32>> {
-        let staging = self.gpu.staging(self.buffers.control.size())?;
+        let staging = self.gpu.staging(4 * u64::from(self.readable_words))?;
         self.gpu.collect(&staging, self.submit(jobs, &staging))
     }
 

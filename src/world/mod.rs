@@ -71,7 +71,7 @@ impl Document {
         let name_span = Span::new(source, 0..name.len());
         let value = toml::parse_setting(source, name.len() + 1, value)?;
         let mut path: Vec<&str> = name.split('.').map(str::trim).collect();
-        if path.len() == 1 {
+        if path.len() == 1 && !["schedule", "arrivals", "rules"].contains(&path[0]) {
             path.insert(0, "params");
         }
         // A misspelt parameter would otherwise be added and never read.

@@ -199,6 +199,17 @@ fn behaviour_mistakes_exit_with_2_at_their_line() {
         ("[[kinds.ant.rules]]\ninputs = { trail = 1, world.gold = 1 }", 10, "only one input"),
         ("[[kinds.ant.rules]]\noutputs = { n = 0.5 }", 10, "expected an integer"),
         ("[[kinds.ant.rules]]\ninputs = { mood = 1 }", 10, "holds a number"),
+        ("speed = '3m/s'", 9, "set `dt = \"0.333s\"` or less"),
+        ("[[arrivals]]\nkind = 'ant'\nrate = 120", 11, "needs a unit of time"),
+        ("needs = [{ do = 'use(till.pai)' }]\n[kinds.till.offers.pay]", 9, "did you mean `pay`?"),
+        (
+            "needs = [{ do = 'use(till.pay)' }]\n[kinds.till.offers.pay]\ndo = 'use(till.pay)'",
+            11,
+            "cannot use another offer",
+        ),
+        ("needs = [{ do = 'use(ant.hug); wander()' }]\noffers.hug = {}", 10, "stay in one place"),
+        ("needs = [{ do = 'goto(ant where n == my.n)' }]", 9, "`my.` cannot be used"),
+        ("[plan]\ndraw = [{ rect = [4, 4, 5, 1], with = 'wall' }]", 10, "runs outside the map"),
         ("[[rules]]\noutputs = { trail = 1 }", 10, "no cell of its own"),
     ];
     for (rest, line, cause) in cases {

@@ -42,7 +42,9 @@ macro_rules! worlds {
         }
     };
 }
-worlds!(arithmetic, crowd, doors, fields, messages, randomness, rules, senses, sharing, turnover, waits, workshops);
+worlds!(
+    arithmetic, crowd, doors, errands, fields, messages, randomness, rules, senses, sharing, turnover, waits, workshops
+);
 
 #[test]
 fn small_bindings_really_cut_the_world() {

@@ -81,7 +81,11 @@ fn the_gold_rush_town_works() {
     let sim = run(Model { ticks: 7 * 16 * 12, ..model });
     assert_eq!(sim.model().clock.show(sim.time()), "2027-01-10T21:00:00");
     assert_eq!((metric(&sim, "market_days"), sim.totals().dropped_entries), (1.0, 6));
-    assert!(["shoes_sold", "crime", "treasury"].iter().all(|name| metric(&sim, name) > 0.0), "{:?}", sim.metrics());
+    assert!(
+        ["cart_trips", "shoes_sold", "crime", "treasury"].iter().all(|name| metric(&sim, name) > 0.0),
+        "{:?}",
+        sim.metrics()
+    );
 }
 
 #[test]
