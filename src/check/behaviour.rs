@@ -6,7 +6,7 @@ use super::values::tables;
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{
-    Errand, Expr, Field, Flow, Gate, Goal, KindId, Number, Op, Operator, Pace, Physics, Solidity, Spot, Start, Stmt, Ty,
+    Errand, Expr, Field, Flow, Gate, Goal, KindId, Number, Op, Operator, Pace, Physics, Solidity, Spot, Stmt, Ty,
 };
 use crate::world::Node;
 
@@ -90,20 +90,10 @@ impl Checker {
         let (name, span) = (format!("{}_heatmap", self.model.kinds[kind].name), node.span);
         self.require_unused(&name, span);
         let colors = Some((0..=16).map(|step| colorous::INFERNO.eval_rational(step, 19).into_array()).collect());
-        let physics = Physics::Layer { update: None };
-        self.model.kinds[kind].heatmap = Some(self.model.fields.len());
-        self.model.field_order.push(self.model.fields.len());
-        self.model.fields.push(Field {
-            name,
-            span,
-            physics,
-            start: Start::Zero,
-            sources: Vec::new(),
-            colors,
-            is_hidden: false,
-        });
+        let field = self.add_field(Field { colors, ..Field::new(name, span, Physics::Layer { update: None }) });
+        self.model.kinds[kind].heatmap = Some(field);
         let seconds = Expr::leaf(Op::Constant(Number::Float(self.model.clock.dt)), Ty::Float, span);
-        Ok(Some(Stmt::Deposit(self.model.fields.len() - 1, seconds)))
+        Ok(Some(Stmt::Deposit(field, seconds)))
     }
 
     /// Lowers `scripts` with the locals declared since the last call.

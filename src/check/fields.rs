@@ -32,16 +32,7 @@ impl Checker {
                 self.broken.insert(entry.key.clone());
                 continue;
             };
-            let (name, span) = (entry.key.clone(), entry.key_span);
-            self.model.fields.push(Field {
-                name,
-                span,
-                physics,
-                start: Start::Zero,
-                sources: Vec::new(),
-                colors: None,
-                is_hidden: false,
-            });
+            self.model.fields.push(Field::new(entry.key.clone(), entry.key_span, physics));
             nodes.push(&entry.node);
         }
         nodes
@@ -128,6 +119,13 @@ impl Checker {
             self.errors.push(Diagnostic::new(field.span, message));
         }
         self.model.field_order = order;
+    }
+
+    /// Adds a field that the file does not declare, once the declared ones are in order.
+    pub(super) fn add_field(&mut self, field: Field) -> FieldId {
+        self.model.field_order.push(self.model.fields.len());
+        self.model.fields.push(field);
+        self.model.fields.len() - 1
     }
 
     fn field_file(&mut self, node: &Node, is_scent: bool) -> Checked<Vec<f32>> {

@@ -74,7 +74,7 @@ struct Checker {
 impl Checker {
     fn document(&mut self, root: &Node) {
         for text in ["dies", "is removed", "joins the line", "has no path, and waits"] {
-            self.add_note(text.into(), false);
+            self.add_note(text.into(), self.model.notes.len() == Note::HAS_NO_PATH);
         }
         let tables =
             ["world", "legend", "params", "fields", "kinds", "plan", "rules", "schedule", "arrivals", "metrics"];

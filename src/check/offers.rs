@@ -6,9 +6,7 @@ use super::names::{Effects, Scope, Subject};
 use super::values::{choice, text};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::model::{
-    Approach, Errand, Expr, Field, Goal, KindId, Offer, OfferId, Op, Physics, Source, Spot, Start, Stmt, Ty,
-};
+use crate::model::{Approach, Errand, Expr, Field, Goal, KindId, Offer, OfferId, Op, Physics, Source, Spot, Stmt, Ty};
 use crate::script::ast::{self, Call, Form};
 use crate::world::Node;
 
@@ -98,17 +96,7 @@ impl Checker {
     }
 
     fn hidden_field(&mut self, name: String, span: Span, physics: Physics, sources: Vec<Source>) -> usize {
-        self.model.field_order.push(self.model.fields.len());
-        self.model.fields.push(Field {
-            name,
-            span,
-            physics,
-            start: Start::Zero,
-            sources,
-            colors: None,
-            is_hidden: true,
-        });
-        self.model.fields.len() - 1
+        self.add_field(Field { sources, is_hidden: true, ..Field::new(name, span, physics) })
     }
 
     /// The value of `written`, if it is a reference and not the name of a kind.

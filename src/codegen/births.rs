@@ -7,7 +7,7 @@ use super::agent::{Visit, has_births};
 use super::builder::{Builder, counter, emit};
 use super::control::Counter;
 use super::index::Schedule;
-use super::rounds::Plan;
+use super::plan::Plan;
 use super::store::{Array, Column, Dial, Store, Tally};
 use super::{Compiler, Over, Pass};
 use crate::model::{Claim, KindId, Model, Slot, Spawn};

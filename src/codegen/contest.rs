@@ -3,7 +3,7 @@
 use super::agent::{Visit, from_word};
 use super::builder::{Builder, counter, emit};
 use super::control::{Counter, cell_code};
-use super::rounds::{Part, Plan};
+use super::plan::{Part, Plan};
 use super::store::{Array, Column, Dial, Plane, Tally};
 use super::{Compiler, Pass};
 use crate::model::{Claim, FieldId, Model, Resource, Ty};

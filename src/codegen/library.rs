@@ -25,6 +25,7 @@ static FIXED: LazyLock<Library> = LazyLock::new(|| {
         shader!("field"),
         shader!("frame"),
         shader!("grid"),
+        shader!("line"),
         shader!("maths"),
         shader!("message"),
         shader!("random"),

@@ -3,6 +3,7 @@
 //! Kernels name what they touch (see [`store`]) but not where it lies, so nothing here depends on
 //! an adapter's limits or on how far the pools have grown.
 
+mod act;
 mod agent;
 mod births;
 mod builder;
@@ -20,6 +21,7 @@ mod messages;
 mod metrics;
 mod nearby;
 mod offers;
+mod plan;
 mod removal;
 mod rounds;
 mod script;
@@ -156,12 +158,23 @@ struct Compiler<'m> {
     kernels: Vec<Kernel>,
     faults: Vec<Diagnostic>,
     errors: Vec<Diagnostic>,
+    /// Counts the `spawn` calls of world scripts, so that each draws its own cells.
+    world_spawns: u32,
 }
 
 impl<'m> Compiler<'m> {
     fn new(model: &'m Model, shape: Shape) -> Self {
         let (control, constants) = (Control::new(model), builder::constants(model));
-        Self { model, shape, control, constants, kernels: Vec::new(), faults: Vec::new(), errors: Vec::new() }
+        Self {
+            model,
+            shape,
+            control,
+            constants,
+            kernels: Vec::new(),
+            faults: Vec::new(),
+            errors: Vec::new(),
+            world_spawns: 0,
+        }
     }
 
     fn program(&mut self) -> Program {

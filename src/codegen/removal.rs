@@ -6,7 +6,7 @@
 use super::agent::Visit;
 use super::builder::{Builder, emit};
 use super::expr::View;
-use super::rounds::{Part, Plan};
+use super::plan::{Part, Plan};
 use super::store::{Array, Column};
 use super::{Compiler, Pass};
 use crate::diagnostic::Span;

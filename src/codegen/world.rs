@@ -141,7 +141,8 @@ impl<'m> Compiler<'m> {
         }
         passes.push(b.over_items(Over::Items(1)));
 
-        let site = format!("SITE_PLACE + 0x800000u + {}u", self.kernels.len());
+        self.world_spawns += 1;
+        let site = format!("SITE_PLACE + 0x800000u + {}u", self.world_spawns);
         if kind.is_tile {
             passes.push(self.place_tiles(spawn.kind, model.floor_cells(), &site));
             return self.add(schedule, passes);

@@ -59,6 +59,11 @@ pub struct Source {
 }
 
 impl Field {
+    /// A field that starts at zero, with no sources or colours.
+    pub fn new(name: String, span: Span, physics: Physics) -> Self {
+        Self { name, span, physics, start: Start::Zero, sources: Vec::new(), colors: None, is_hidden: false }
+    }
+
     /// Its sources, and the agents that block it.
     pub fn selectors(&self) -> impl Iterator<Item = SelectorId> + '_ {
         let blockers = if let Physics::Scent { blocked_by, .. } = &self.physics { &blocked_by[..] } else { &[] };

@@ -1,5 +1,6 @@
 //! A checked world: every name resolved and every expression typed. Later stages trust it.
 
+mod claim;
 mod expr;
 mod field;
 mod flow;
@@ -8,8 +9,10 @@ mod offer;
 mod queries;
 mod regions;
 mod schedule;
+mod stmt;
 mod terrain;
 
+pub use claim::{Claim, Move, Resource, Spawn, Staying};
 pub use expr::*;
 pub use field::{Field, Physics, Source, Start};
 pub use flow::{Block, Exit, Flow, Round};
@@ -17,6 +20,7 @@ pub use kind::{Amount, Handler, Kind, Pace, Placement, Solidity};
 pub use offer::{Approach, Arrivals, DAY, Errand, Goal, Offer, OfferId, Spot};
 pub use regions::Regions;
 pub use schedule::{Clock, Entry, Gate, Micros, Repeat, WorldScript, micros};
+pub use stmt::Stmt;
 pub use terrain::{Symbol, Terrain};
 
 use crate::diagnostic::{Diagnostic, Sources, Span};
@@ -186,7 +190,7 @@ pub struct Channel {
 #[derive(Clone, Debug)]
 pub struct Note {
     pub text: String,
-    /// It says which need was chosen, which is worth telling only when that changes.
+    /// It says what the agent is about, such as which need it chose, and is worth telling only when that changes.
     pub is_choice: bool,
 }
 

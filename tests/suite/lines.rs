@@ -128,7 +128,7 @@ fn those_who_walk_are_served_in_the_order_in_which_they_joined() {
         for guest in sim.agents(4).unwrap() {
             match guest.vars[0].as_f64() {
                 Some(0.0) if guest.x == 6 && guest.y > 2 => {
-                    _ = places.entry(guest.id).or_insert_with(Vec::new).push(guest.y)
+                    places.entry(guest.id).or_insert_with(Vec::new).push(guest.y)
                 }
                 served if served == Some(tick.into()) => {
                     order.push((guest.id, f64::from(tick) - guest.vars[1].as_f64().unwrap()))
