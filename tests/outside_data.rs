@@ -1,5 +1,5 @@
-//! Checks on the Moving AI benchmarks, which are not part of the project.
-//! `SCENTFIELD_SHARED` names a folder that has them in `data/maps/`, and `worlds/rooms.toml`.
+//! Checks on the Moving AI benchmarks and two real floor plans, which are not part of the project.
+//! `SCENTFIELD_SHARED` names a folder that has them in `data/maps/` and `data/plans/`, and `worlds/rooms.toml`.
 
 use scentfield::{Gpu, Sim};
 use std::path::{Path, PathBuf};
