@@ -120,6 +120,7 @@ fn those_who_walk_are_served_in_the_order_in_which_they_joined() {
         "kinds.guest.rules=[]",
         "rate=0.3",
         "kinds.till.offers.pay.line=own",
+        "kinds.till.offers.pay.do=served = tick; stood = waited; wait(5s)",
     ];
     let mut sim = start(&gpu(), model(SHOP, &settings));
     let (mut order, mut places) = (Vec::new(), std::collections::BTreeMap::new());
@@ -130,15 +131,15 @@ fn those_who_walk_are_served_in_the_order_in_which_they_joined() {
                 Some(0.0) if guest.x == 6 && guest.y > 2 => {
                     places.entry(guest.id).or_insert_with(Vec::new).push(guest.y)
                 }
-                served if served == Some(tick.into()) => {
-                    order.push((guest.id, f64::from(tick) - guest.vars[1].as_f64().unwrap()))
-                }
+                served if served == Some(tick.into()) => order.push((f64::from(tick), guest.vars[1].as_f64().unwrap())),
                 _ => {}
             }
         }
     }
-    // `waited` ends when the till calls, a few steps before service starts.
-    assert!(order.len() > 15 && order.windows(2).all(|pair| pair[0].1 <= pair[1].1 + 4.0), "{order:?}");
+    // Whoever waited was called in the tick that the one before was done, which gives the tick when they joined.
+    let joined: Vec<f64> =
+        order.windows(2).filter(|pair| pair[1].1 > 0.0).map(|pair| pair[0].0 + 5.0 - pair[1].1).collect();
+    assert!(joined.len() > 15 && joined.is_sorted(), "{joined:?}");
     let shuffled =
         places.values().filter(|rows| rows.ends_with(&[3]) && rows.contains(&4) && rows.contains(&5)).count();
     assert!(shuffled > 5, "{places:?}");

@@ -4,12 +4,14 @@ use scentfield::codegen::Shape;
 use scentfield::{Gpu, Model, Sim};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::sync::LazyLock;
 
-static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::open(None).unwrap_or_else(|error| panic!("{error}")));
+thread_local! {
+    /// A device for each test, because tests that shared one would take turns on its queue.
+    static GPU: Gpu = Gpu::open(None).unwrap_or_else(|error| panic!("{error}"));
+}
 
 pub fn gpu() -> Gpu {
-    GPU.clone()
+    GPU.with(Gpu::clone)
 }
 
 /// The adapter with bindings of at most `bytes`, which cuts even small worlds into bands and pieces.
