@@ -66,7 +66,7 @@ impl Gpu {
         }
     }
 
-    fn on(adapter: &wgpu::Adapter) -> Result<Self> {
+    pub fn on(adapter: &wgpu::Adapter) -> Result<Self> {
         let (info, allowed) = (adapter.get_info(), adapter.limits());
         let descriptor = wgpu::DeviceDescriptor {
             required_limits: allowed.clone(),

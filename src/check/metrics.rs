@@ -24,17 +24,17 @@ impl Checker {
     }
 
     /// Whether a `min` or `max` is over a population rather than between two numbers.
-    pub(super) fn folds_population(&self, args: &[ast::Expr], scope: &Scope) -> bool {
-        let Ok((name, condition)) = selection(&args[0]) else { return false };
-        let is_value = self.name(&name.text, name.span, scope, None).is_ok();
-        let is_kind = self.model.kinds.iter().any(|kind| kind.name == name.text);
-        // A metric may share a kind's name, as in `sheep = "count(sheep)"`.
-        let rest_reads_agent =
-            || matches!(&args[1].form, ast::Form::Name(other) if self.name(other, name.span, scope, None).is_err());
-        let is_literal = matches!(args[1].form, ast::Form::Int(_) | ast::Form::Float(_));
-        let is_pair_of_values =
-            is_value && (!is_kind || is_literal || matches!(args[1].form, ast::Form::Name(_)) && !rest_reads_agent());
-        scope.subject == Subject::Metrics && args.len() == 2 && (condition.is_some() || !is_pair_of_values)
+    pub(super) fn folds_population(&mut self, args: &[ast::Expr], scope: &Scope) -> bool {
+        if scope.subject != Subject::Metrics || args.len() != 2 || selection(&args[0]).is_err() {
+            return false;
+        }
+        // A metric may share a kind's name, as in `sheep = "count(sheep)"`, so only trying both arguments tells.
+        let errors = self.errors.len();
+        let [first, second] = [0, 1].map(|arg| self.expr(&args[arg], scope, None).is_ok());
+        self.errors.truncate(errors);
+        let is_kind =
+            matches!(&args[0].form, ast::Form::Name(name) if self.model.kinds.iter().any(|kind| kind.name == *name));
+        !first || is_kind && !second
     }
 
     fn series_figure(

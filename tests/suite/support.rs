@@ -4,14 +4,14 @@ use scentfield::codegen::Shape;
 use scentfield::{Gpu, Model, Sim};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::LazyLock;
 
-thread_local! {
-    /// A device for each test, because tests that shared one would take turns on its queue.
-    static GPU: Gpu = Gpu::open(None).unwrap_or_else(|error| panic!("{error}"));
-}
+static ADAPTER: LazyLock<wgpu::Adapter> =
+    LazyLock::new(|| scentfield::gpu::adapters().into_iter().next().expect("no adapter; run scripts/setup"));
 
+/// A device of its own, because tests that shared one would take turns on its queue.
 pub fn gpu() -> Gpu {
-    GPU.with(Gpu::clone)
+    Gpu::on(&ADAPTER).unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// The adapter with bindings of at most `bytes`, which cuts even small worlds into bands and pieces.
