@@ -157,3 +157,13 @@ fn floor_plans_keep_thin_walls_and_doors_in_every_format() {
     let edits = "[plan]\nscale = 10\ncrop = [40, 10, 30, 30]\ndraw = [{ rect = [1, 0, 1, 1], with = 'floor' }, { rect = [0, 2, 2, 1], with = 'wall' }]";
     assert_eq!(rows("grey.png", edits), "... .#. ##.");
 }
+
+#[test]
+fn the_less_common_errands_work_and_replay() {
+    let [whole, banded] = [gpu(), cramped(65536)].map(|gpu| {
+        let mut sim = run_on(&gpu, open("tests/crowds/visits.toml", &[]));
+        assert!(!sim.metrics().values.contains(&scentfield::sim::Value::Bool(false)), "{:?}", sim.metrics());
+        (sim.hash().unwrap(), sim.layout().planes.is_folded)
+    });
+    assert_eq!((whole.1, banded), (false, (whole.0, true)));
+}
