@@ -95,3 +95,15 @@ fn a_long_move_does_not_pass_through_a_wall() {
     let sim = run(model(&walled([20, 20], |x, y| x == 8 + y % 2, rest), &[]));
     assert!(sim.agents(0).unwrap().iter().all(|hare| hare.x < 8 + hare.y % 2));
 }
+
+/// Mesa before 23 cannot walk a queue this long, and must then say so rather than serve the wrong number.
+#[test]
+fn a_huge_crowd_in_one_cell_is_served_or_reported() {
+    let world = "[world]\nsize = [1, 1]\n[fields.grain]\ntype = 'layer'\ninit = '1e6'\n[kinds.hen]\nsolid = false\ncount = 20000\n\
+                 needs = [{ do = 'consume(grain, 1)' }]\n[metrics]\nleft = 'sum(cells, grain)'";
+    let mut sim = start(&gpu(), model(world, &[]));
+    match sim.run_until(1, |_| Ok(())) {
+        Ok(()) => assert_eq!(metric(&sim, "left"), 980_000.0),
+        Err(error) => assert!(error.to_string().contains("cuts long loops short"), "{error}"),
+    }
+}
