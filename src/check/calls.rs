@@ -2,7 +2,7 @@
 
 use super::functions::{Group, look_up};
 use super::names::{Scope, Subject};
-use super::{Checked, Checker, fail};
+use super::{Checked, Checker, fail, intern};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Area, Distribution, Expr, Math, Op, Operator, Physics, Place, Selector, SelectorId, Ty};
 use crate::script::ast::{self, Call, Form, Name};
@@ -166,11 +166,7 @@ impl Checker {
         let scope = Scope { subject: Subject::Agent(kind), ..scope.per_candidate() };
         let condition = condition.map(|condition| self.expr_as(condition, &scope, Ty::Bool)).transpose()?;
         let selector = Selector { kind, condition };
-        let selectors = &mut self.model.selectors;
-        Ok(selectors.iter().position(|known| *known == selector).unwrap_or_else(|| {
-            selectors.push(selector);
-            selectors.len() - 1
-        }))
+        Ok(intern(&mut self.model.selectors, selector))
     }
 }
 

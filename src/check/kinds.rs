@@ -2,7 +2,7 @@
 
 use super::names::{Effects, Scope};
 use super::values::{color_expr, list, text};
-use super::{Checked, Checker, fail};
+use super::{Checked, Checker, fail, intern};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Amount, Expr, Kind, KindId, Number, Op, Operator, Placement, Slot, Ty, Var};
 use crate::world::{Entry, Node, Value};
@@ -109,11 +109,7 @@ impl Checker {
 
     /// The index of the way of being born that sets `given`.
     pub(super) fn origin(&mut self, kind: KindId, given: Vec<Slot>) -> usize {
-        let origins = &mut self.model.kinds[kind].origins;
-        origins.iter().position(|known| *known == given).unwrap_or_else(|| {
-            origins.push(given);
-            origins.len() - 1
-        })
+        intern(&mut self.model.kinds[kind].origins, given)
     }
 
     pub(super) fn kinds(&mut self, nodes: &[&Node]) {

@@ -2,7 +2,7 @@
 
 use super::calls::{selection, word};
 use super::names::{Effects, Scope};
-use super::{Checked, Checker, fail};
+use super::{Checked, Checker, fail, intern};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Channel, Expr, Handler, KindId, MessageId, Op, Stmt, Ty};
 use crate::script::ast;
@@ -11,11 +11,7 @@ use crate::world::Node;
 impl Checker {
     pub(super) fn declare_handlers(&mut self, kind: KindId, node: &Node) {
         for entry in self.members(node, "on") {
-            let messages = &mut self.model.messages;
-            let message = messages.iter().position(|known| *known == entry.key).unwrap_or_else(|| {
-                messages.push(entry.key.clone());
-                messages.len() - 1
-            });
+            let message = intern(&mut self.model.messages, entry.key.clone());
             self.handled.push((kind, message, entry.key_span));
         }
     }
@@ -112,11 +108,7 @@ impl Checker {
         let selector = self.selector(to, &Scope::cell())?;
         let channel = Channel { selector, message: self.message(message, Some(self.model.selectors[selector].kind))? };
         let note = self.note(format!("broadcasts {} to every {kind}", self.model.messages[channel.message]));
-        let channels = &mut self.model.channels;
-        let index = channels.iter().position(|known| *known == channel).unwrap_or_else(|| {
-            channels.push(channel);
-            channels.len() - 1
-        });
+        let index = intern(&mut self.model.channels, channel);
         Ok(Stmt::If(Expr::int(1, Ty::Bool, to.span), vec![note, Stmt::Broadcast(index)], Vec::new()))
     }
 

@@ -2,7 +2,7 @@
 
 use super::calls::selection;
 use super::names::{Effects, Scope, Subject};
-use super::{Checked, Checker, fail};
+use super::{Checked, Checker, fail, intern};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Aggregate, Expr, Fold, Metric, Op, Ty};
 use crate::script::ast::{self, Call};
@@ -113,11 +113,7 @@ impl Checker {
             _ => (Fold::Max, value_ty),
         };
         let aggregate = Aggregate { fold, kind, condition, value };
-        let aggregates = &mut self.model.aggregates;
-        let index = aggregates.iter().position(|known| *known == aggregate).unwrap_or_else(|| {
-            aggregates.push(aggregate);
-            aggregates.len() - 1
-        });
+        let index = intern(&mut self.model.aggregates, aggregate);
         Ok(Expr::leaf(Op::Aggregate(index), ty, span))
     }
 }

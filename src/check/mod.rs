@@ -153,3 +153,11 @@ impl Checker {
 fn fail<T>(error: Diagnostic) -> Checked<T> {
     Err(Some(error))
 }
+
+/// The index of `item` in `known`, which gains it if it is new.
+fn intern<T: PartialEq>(known: &mut Vec<T>, item: T) -> usize {
+    known.iter().position(|other| *other == item).unwrap_or_else(|| {
+        known.push(item);
+        known.len() - 1
+    })
+}

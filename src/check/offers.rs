@@ -127,7 +127,7 @@ impl Checker {
         let reference = self.reference(&ast::Expr { form: Form::Name(owner.text.clone()), span: owner.span }, scope)?;
         let kind = reference.as_ref().map_or_else(|| self.kind_named(&owner.text, owner.span), kind_of)?;
         let offers =
-            || self.model.offers.iter().enumerate().filter(|(_, offer)| offer.kind == kind && !offer.name.is_empty());
+            || self.model.offers.iter().enumerate().filter(|(_, offer)| offer.kind == kind && !offer.is_destination());
         match offers().find(|(_, offer)| offer.name == name.text) {
             Some((id, _)) => Ok((id, reference)),
             None => self.unknown(name.span, "offer", &name.text, offers().map(|(_, offer)| offer.name.as_str())),
@@ -184,7 +184,7 @@ impl Checker {
     fn goto_goal(&mut self, target: &ast::Expr, scope: &Scope) -> Checked<(Goal, Option<Expr>)> {
         if let Some(reference) = self.reference(target, scope)? {
             let kind = kind_of(&reference)?;
-            let known = self.model.offers.iter().position(|offer| offer.kind == kind && offer.name.is_empty());
+            let known = self.model.offers.iter().position(|offer| offer.kind == kind && offer.is_destination());
             let offer = known.unwrap_or_else(|| {
                 let offer = self.new_offer(kind, "", target.span, Spot::Beside);
                 self.model.offers.push(offer);
@@ -217,7 +217,7 @@ impl Checker {
             .model
             .offers
             .iter()
-            .filter(|offer| offer.kind == kind && !offer.name.is_empty())
+            .filter(|offer| offer.kind == kind && !offer.is_destination())
             .map(|offer| offer.capacity)
             .sum();
         match (operator, current.ty) {

@@ -1,7 +1,7 @@
 //! The sorts of value that keys take: tables, numbers, durations, names, colours and variables.
 
 use super::names::{Scope, is_reserved};
-use super::{Checked, Checker, fail};
+use super::{Checked, Checker, fail, intern};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Color, DialId, Expr, Number, Op, Ty, Var};
 use crate::script::{ast, is_name, parse_expression, unit_seconds};
@@ -166,11 +166,7 @@ impl Checker {
 
     /// Equal lists of names are one type.
     pub(super) fn enum_of(&mut self, names: Vec<String>) -> Ty {
-        let enums = &mut self.model.enums;
-        let index = enums.iter().position(|known| *known == names).unwrap_or_else(|| {
-            enums.push(names);
-            enums.len() - 1
-        });
+        let index = intern(&mut self.model.enums, names);
         Ty::Enum(index)
     }
 }

@@ -99,7 +99,7 @@ impl<'m> Compiler<'m> {
     pub fn open_hosts(&mut self, schedule: &mut Schedule) {
         let model = self.model;
         let offers_of = |kind: KindId| {
-            model.offers.iter().enumerate().filter(move |(_, offer)| offer.kind == kind && !offer.name.is_empty())
+            model.offers.iter().enumerate().filter(move |(_, offer)| offer.kind == kind && !offer.is_destination())
         };
         let mut passes = Vec::new();
         for kind in model.pooled_kinds().filter(|kind| offers_of(*kind).next().is_some()) {
@@ -191,7 +191,7 @@ impl Builder<'_, '_> {
         emit!(
             self,
             "for (var direction = 0u; direction < {}u; direction += select(2u, 1u, DIAGONALS)) {{",
-            8 + u32::from(offer.name.is_empty())
+            8 + u32::from(offer.is_destination())
         );
         emit!(self, "let spot = beside(here, offset_of(direction));");
         emit!(self, "if !is_obstacle(cell_at(spot)) && !cuts_corner(here, offset_of(direction)) {{ {line} }}");

@@ -48,7 +48,7 @@ pub fn offer_starts(model: &Model) -> Vec<[u64; 3]> {
     for offer in &model.offers {
         let hosts = model.starting_count(offer.kind);
         let lines = match offer.approach {
-            _ if offer.name.is_empty() => 0,
+            _ if offer.is_destination() => 0,
             Approach::Shared => model.region_count(),
             _ => hosts,
         };
@@ -103,7 +103,7 @@ impl Builder<'_, '_> {
                 offer.queues,
                 offer.spot == Spot::Anywhere,
                 offer.spot == Spot::Beside,
-                offer.name.is_empty(),
+                offer.is_destination(),
             ];
             flags.iter().enumerate().map(|(bit, flag)| u32::from(*flag) << bit).sum::<u32>()
         };

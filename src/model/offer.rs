@@ -25,6 +25,11 @@ pub struct Offer {
 }
 
 impl Offer {
+    /// Whether this is only a place that `goto` leads to.
+    pub fn is_destination(&self) -> bool {
+        self.name.is_empty()
+    }
+
     /// Two hosts can share a spot in front of or beside them, so one that fills cannot just clear it.
     /// Such spots lapse in the lure after each tick instead, and free hosts set them again.
     pub fn has_lapsing_lure(&self) -> bool {

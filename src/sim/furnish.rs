@@ -117,7 +117,7 @@ impl Sim {
             .zip(&hosts)
             .map(|(offer, hosts)| hosts.iter().map(|host| floor.spot(offer, host)).collect())
             .collect();
-        let is_stood_on = |(offer, _): &(&Offer, _)| offer.spot != Spot::Anywhere && !offer.name.is_empty();
+        let is_stood_on = |(offer, _): &(&Offer, _)| offer.spot != Spot::Anywhere && !offer.is_destination();
         floor.taken.extend(
             model.offers.iter().zip(&spots).filter(is_stood_on).flat_map(|(_, spots)| spots).map(|(cell, _)| *cell),
         );
@@ -150,7 +150,7 @@ impl Sim {
                         ),
                         None => floor.plain_lane(spot_of(group[group.len() / 2])),
                     };
-                    if !offer.name.is_empty() {
+                    if !offer.is_destination() {
                         set(
                             &mut lines,
                             line,

@@ -47,7 +47,7 @@ impl Sim {
         let (model, places) = (&self.model, &self.program.control);
         let no_path = control[(STRANDED + self.tick % 2) as usize];
         let mut report = Report { no_path, no_path_steps: wide(&control, STRANDED_STEPS), ..Report::default() };
-        for offer in (0..model.offers.len()).filter(|offer| !model.offers[*offer].name.is_empty()) {
+        for offer in (0..model.offers.len()).filter(|offer| !model.offers[*offer].is_destination()) {
             let figure = |figure| control[places.figure(offer, figure) as usize];
             let wait = |which| (figure(Figure::Served) > 0).then(|| f32::from_bits(figure(which)));
             let [busy, open] =
