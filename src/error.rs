@@ -16,6 +16,9 @@ pub enum Error {
     /// No adapter, a lost device, or memory running out.
     #[error("error: {0}")]
     Gpu(String),
+    /// Work that was cut short, or that failed in part.
+    #[error("error: {0}")]
+    Unfinished(String),
     #[error("error: cannot write {}: {source}", path.display())]
     Write { path: PathBuf, source: std::io::Error },
 }
@@ -27,7 +30,7 @@ impl Error {
     pub fn exit_status(&self) -> u8 {
         match self {
             Self::World(_) | Self::Input(_) => 2,
-            Self::Script(_) | Self::Gpu(_) | Self::Write { .. } => 1,
+            Self::Script(_) | Self::Gpu(_) | Self::Unfinished(_) | Self::Write { .. } => 1,
         }
     }
 

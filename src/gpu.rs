@@ -32,9 +32,16 @@ pub struct Gpu {
 
 /// Every adapter, best first: hardware before software.
 pub fn adapters() -> Vec<wgpu::Adapter> {
+    adapters_of(&instance())
+}
+
+pub fn instance() -> wgpu::Instance {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     descriptor.flags = wgpu::InstanceFlags::empty();
-    let instance = wgpu::Instance::new(descriptor.with_env());
+    wgpu::Instance::new(descriptor.with_env())
+}
+
+pub fn adapters_of(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {
     let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
     adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
         DeviceType::DiscreteGpu => 0,
@@ -48,7 +55,11 @@ pub fn adapters() -> Vec<wgpu::Adapter> {
 impl Gpu {
     /// Opens the best adapter, or the best whose name contains `name`.
     pub fn open(name: Option<&str>) -> Result<Self> {
-        let adapters = adapters();
+        Self::choose(&adapters(), name)
+    }
+
+    /// Opens the first of `adapters`, or the first whose name contains `name`.
+    pub fn choose(adapters: &[wgpu::Adapter], name: Option<&str>) -> Result<Self> {
         let matches = |adapter: &&wgpu::Adapter| {
             name.is_none_or(|name| adapter.get_info().name.to_lowercase().contains(&name.to_lowercase()))
         };
@@ -67,21 +78,26 @@ impl Gpu {
     }
 
     pub fn on(adapter: &wgpu::Adapter) -> Result<Self> {
-        let (info, allowed) = (adapter.get_info(), adapter.limits());
         let descriptor = wgpu::DeviceDescriptor {
-            required_limits: allowed.clone(),
+            required_limits: adapter.limits(),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
-            .map_err(|cause| Error::Gpu(format!("cannot open {}: {cause}", info.name)))?;
-        let failure = Arc::new(Mutex::new(None));
+            .map_err(|cause| Error::Gpu(format!("cannot open {}: {cause}", adapter.get_info().name)))?;
+        let gpu = Self::sharing(device, queue);
         let note = |failure: Arc<Mutex<Option<String>>>| {
             move |cause: String| _ = failure.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(cause)
         };
-        let (on_error, on_loss) = (note(failure.clone()), note(failure.clone()));
-        device.on_uncaptured_error(Arc::new(move |error| on_error(format!("the GPU failed: {error}"))));
-        device.set_device_lost_callback(move |_, cause| on_loss(format!("the GPU was lost: {cause}")));
+        let (on_error, on_loss) = (note(gpu.failure.clone()), note(gpu.failure.clone()));
+        gpu.device.on_uncaptured_error(Arc::new(move |error| on_error(format!("the GPU failed: {error}"))));
+        gpu.device.set_device_lost_callback(move |_, cause| on_loss(format!("the GPU was lost: {cause}")));
+        Ok(gpu)
+    }
+
+    /// Uses a device that the caller opened, within its limits. Its errors still go to the caller's own handlers.
+    pub fn sharing(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        let (info, allowed) = (device.adapter_info(), device.limits());
         let limits = Limits {
             binding: allowed.max_storage_buffer_binding_size.min(allowed.max_buffer_size).min(1 << 31) / 256 * 256,
             buffer: allowed.max_buffer_size,
@@ -91,7 +107,7 @@ impl Gpu {
                 .min(allowed.max_buffers_and_acceleration_structures_per_shader_stage.saturating_sub(3)),
         };
         let shape = if info.device_type == DeviceType::Cpu { Shape::SOFTWARE } else { Shape::HARDWARE };
-        Ok(Self { device, queue, info, limits, shape, batch_limit: u32::MAX, failure })
+        Self { device, queue, info, limits, shape, batch_limit: u32::MAX, failure: Arc::default() }
     }
 
     pub fn is_software(&self) -> bool {

@@ -6,6 +6,7 @@ pub mod bench;
 pub mod check;
 pub mod codegen;
 pub mod diagnostic;
+pub mod draw;
 pub mod error;
 pub mod gpu;
 pub mod layout;
@@ -13,6 +14,7 @@ pub mod model;
 pub mod output;
 pub mod script;
 pub mod sim;
+pub mod sweep;
 pub mod world;
 
 pub use error::{Error, Result};

@@ -3,8 +3,10 @@
 mod bench;
 mod check;
 mod doctor;
+mod interrupt;
 mod render;
 mod run;
+mod sweep;
 mod trace;
 
 use clap::{Args, Parser, Subcommand};
@@ -31,6 +33,9 @@ struct GpuArgs {
     /// Use the adapter whose name contains this, instead of the best one
     #[arg(long, global = true, env = "SCENTFIELD_ADAPTER", value_name = "NAME")]
     adapter: Option<String>,
+    /// Fail rather than run on a software adapter
+    #[arg(long, global = true)]
+    require_gpu: bool,
     /// Shape the kernels for this sort of adapter, instead of the one in use
     #[arg(long, global = true, value_name = "SORT")]
     kernel_shape: Option<KernelShape>,
@@ -50,7 +55,14 @@ enum KernelShape {
 
 impl GpuArgs {
     fn open(&self) -> Result<Gpu> {
-        let mut gpu = Gpu::open(self.adapter.as_deref())?;
+        self.choose(&scentfield::gpu::adapters())
+    }
+
+    fn choose(&self, adapters: &[wgpu::Adapter]) -> Result<Gpu> {
+        let mut gpu = Gpu::choose(adapters, self.adapter.as_deref())?;
+        if gpu.is_software() && self.require_gpu {
+            return Err(Error::Gpu(format!("a GPU is required, and {} is a software adapter", gpu.info.name)));
+        }
         if gpu.is_software() {
             say(&format!("note: no GPU in use; running on the CPU through the software adapter {}", gpu.info.name));
         }
@@ -73,6 +85,8 @@ enum Command {
     Run(run::Run),
     /// Run a world and draw its last tick
     Render(render::Render),
+    /// Run a world many times, over settings and seeds, and report the results
+    Sweep(sweep::Sweep),
     /// Time fields and agents at several sizes, against a plain kernel and the memory bus
     Bench(bench::Bench),
     /// List the adapters, and check that the best one runs a world correctly
@@ -113,6 +127,7 @@ pub fn main() -> ExitCode {
         Command::Check(check) => check.run(),
         Command::Run(run) => run.run(&gpu),
         Command::Render(render) => render.run(&gpu),
+        Command::Sweep(sweep) => sweep.run(&gpu),
         Command::Bench(bench) => bench.run(&gpu),
         Command::Doctor => doctor::run(&gpu),
     };

@@ -57,16 +57,21 @@ impl Agenda {
         tasks.rev().for_each(|task| self.waiting.push_front(task));
     }
 
-    /// The next task, up to the end of tick `until`.
-    pub fn next(&mut self, model: &Model, until: u32) -> Result<Option<Task>> {
-        if self.waiting.is_empty() && (self.entries.is_some() || self.calendar.tick() < until) {
-            self.plan(model, until)?;
+    /// The last tick that has been begun.
+    pub fn planned(&self) -> u32 {
+        self.calendar.tick()
+    }
+
+    /// The next task, up to the end of tick `pause`. The `last` tick of a run is sampled, whichever it is.
+    pub fn next(&mut self, model: &Model, pause: u32, last: u32) -> Result<Option<Task>> {
+        if self.waiting.is_empty() && (self.entries.is_some() || self.calendar.tick() < pause) {
+            self.plan(model, last)?;
         }
         Ok(self.waiting.pop_front())
     }
 
     /// Plans one entry or else the rest of the tick, so that a long skip needs no long list.
-    fn plan(&mut self, model: &Model, until: u32) -> Result<()> {
+    fn plan(&mut self, model: &Model, last: u32) -> Result<()> {
         let calendar = &mut self.calendar;
         let entries = self.entries.get_or_insert_with(|| {
             calendar.begin_tick();
@@ -93,7 +98,7 @@ impl Agenda {
             (Work::Tick, true),
             (Work::Renumber, tick % RENUMBER_EVERY == 0),
             (Work::Tidy, tidies),
-            (Work::Sample, tick % model.sample == 0 || tick == until),
+            (Work::Sample, tick % model.sample == 0 || tick == last),
         ];
         self.waiting.extend(steps.into_iter().filter(|(_, is_wanted)| *is_wanted).map(|(work, _)| task(work, now)));
         self.waiting.back_mut().into_iter().for_each(|last| last.ends_tick = true);

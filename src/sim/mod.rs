@@ -5,14 +5,18 @@ mod buffers;
 mod calendar;
 mod clock;
 mod engine;
+mod flock;
 mod furnish;
 mod halts;
+mod picture;
 mod read;
 mod report;
 mod setup;
 mod stepping;
 
 pub use calendar::Event;
+pub use flock::*;
+pub use picture::*;
 pub use read::{Agent, Sample, Value};
 pub use report::{ArrivalsReport, OfferReport, Report};
 pub use stepping::{Line, Progress, TIDY_EVERY};

@@ -9,6 +9,7 @@ use crate::codegen::control::{AGENT_STEPS, Control, Counter, Halt, SAMPLE_ROWS, 
 use crate::error::Result;
 use crate::model::Micros;
 use std::collections::VecDeque;
+use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 /// Long enough to hide the cost of a submission, and far from the 2 s at which Windows resets a device.
@@ -55,12 +56,24 @@ struct Batch {
 impl Sim {
     /// Runs until tick `until`, or until the world stops. The last tick is always sampled.
     pub fn run_until(&mut self, until: u32, mut report: impl FnMut(&Progress) -> Result<()>) -> Result<()> {
+        self.run_toward(until, until, |progress| report(progress).map(ControlFlow::Continue))
+    }
+
+    /// Runs part of the way to a run's `last` tick: until tick `pause`, or until soon after `report` breaks.
+    /// It always returns between ticks, and a pause takes no sample, so the run goes on as if there had been none.
+    pub fn run_toward(
+        &mut self,
+        last: u32,
+        pause: u32,
+        mut report: impl FnMut(&Progress) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let mut pause = pause.min(last);
         let mut flying: VecDeque<Batch> = VecDeque::new();
         // Whatever is queued behind a halt is wasted, so run ahead only once a batch has gone through without one.
         let (mut depth, mut started) = (1, Instant::now());
-        while self.tick < until && !self.is_stopped {
+        while self.tick < pause && !self.is_stopped {
             while flying.len() < depth
-                && let Some(batch) = self.submit_batch(until)?
+                && let Some(batch) = self.submit_batch(pause, last)?
             {
                 flying.push_back(batch);
             }
@@ -70,7 +83,9 @@ impl Sim {
             let halted = Halted::read(&control);
             let finished = halted
                 .map_or(batch.tasks.len(), |halted| halted.job as usize + usize::from(halted.reason == Halt::Stop));
-            report(&self.take_progress(&batch.tasks, finished, &control))?;
+            if report(&self.take_progress(&batch.tasks, finished, &control))?.is_break() {
+                pause = self.agenda.planned();
+            }
             if let Some(halted) = halted {
                 let now = batch.tasks[halted.job as usize].now;
                 batch.tasks[halted.job as usize].step = halted.step;
@@ -87,11 +102,11 @@ impl Sim {
         Ok(())
     }
 
-    fn submit_batch(&mut self, until: u32) -> Result<Option<Batch>> {
+    fn submit_batch(&mut self, pause: u32, last: u32) -> Result<Option<Batch>> {
         let most_jobs = if self.model.trace.is_some() { TRACED_JOBS } else { MOST_JOBS };
         let (mut tasks, mut jobs): (Vec<Task>, Vec<Job>) = (Vec::new(), Vec::new());
         let (mut rows, mut ticks, mut weight) = (0, 0, 0);
-        while let Some(task) = self.agenda.next(&self.model, until)? {
+        while let Some(task) = self.agenda.next(&self.model, pause, last)? {
             let passes = match task.work {
                 Work::Entry(event) if event.is_dropped => &[],
                 Work::Entry(event) => self.lists.entries[event.entry].starting_at(task.step),

@@ -2,13 +2,16 @@
 
 mod builtins;
 mod calendar;
+mod checkpoints;
 mod command_line;
 mod diffusion;
 mod distance;
+mod editing;
 mod errors;
 mod fairness;
 mod files;
 mod invariants;
+mod library;
 mod lines;
 mod models;
 mod mutations;
@@ -17,4 +20,5 @@ mod scent;
 mod shaders;
 mod stores;
 mod support;
+mod sweeps;
 mod walking;

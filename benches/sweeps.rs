@@ -1,0 +1,3 @@
+//! Sweeps.
+
+fn main() {}

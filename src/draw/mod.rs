@@ -1,0 +1,1 @@
+//! Turns a running world into pictures.
