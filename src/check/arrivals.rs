@@ -11,7 +11,7 @@ use crate::model::{
 };
 use crate::script::ast::{self, Form};
 use crate::script::{parse_expression, unit_seconds};
-use crate::world::{Node, Text, rates, read_text};
+use crate::world::{Node, Text, rates};
 
 impl Checker {
     /// Gives each entry its kind and counters, which scripts can read. Returns their tables.
@@ -94,11 +94,7 @@ impl Checker {
         let (rates, span) = match (node.get("rate"), node.get("rate_file")) {
             (Some(rate), None) => (vec![(0, self.rate(rate)?)], rate.span),
             (None, Some(file)) => {
-                let path = self.folder.join(text(file)?);
-                let unreadable =
-                    |cause| Diagnostic::new(file.span, format!("cannot read `{}`: {cause}", path.display()));
-                let content = read_text(&path).map_err(unreadable)?;
-                let source = self.model.sources.add(path.display().to_string(), &content);
+                let (content, source) = self.text_file(file)?;
                 (rates::parse(&Text::file(&content, source), unit_seconds)?, file.span)
             }
             _ => return fail(Diagnostic::new(node.span, "these arrivals need either a `rate` or a `rate_file`")),

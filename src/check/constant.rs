@@ -30,7 +30,7 @@ impl Checker {
         let arg = |index: usize| self.compute(&expr.args[index]);
         let value = match &expr.op {
             Op::Constant(number) => number.value(),
-            Op::Param(param) => self.model.dials[*param].value(),
+            Op::Param(param) => self.parameter(*param, expr.span),
             Op::Widen => arg(0)?,
             Op::Negate => -arg(0)?,
             Op::Not => 1.0 - arg(0)?,

@@ -132,10 +132,10 @@ impl Checker {
         if self.model.grid.cells() == 0 {
             return Err(None);
         }
-        let path = self.folder.join(text(node)?);
-        let unusable = |cause: &str| Diagnostic::new(node.span, format!("cannot use `{}`: {cause}", path.display()));
+        let path = self.model.recipe.path(text(node)?);
+        let unusable = |cause: &str| Diagnostic::new(node.span, format!("cannot use `{path}`: {cause}"));
         let size = [self.model.terrain.width as usize, self.model.terrain.height as usize];
-        let values = raster::read(&path, size).map_err(|cause| unusable(&cause))?;
+        let values = raster::read(&mut self.model.recipe, text(node)?, size).map_err(|cause| unusable(&cause))?;
         if is_scent && values.iter().any(|value| *value < 0.0) {
             return fail(unusable("a scent cannot be negative"));
         }

@@ -1,5 +1,6 @@
 //! Turns a world file's tree into a [`Model`], reporting every mistake it can find in one pass.
 
+mod again;
 mod arrivals;
 mod behaviour;
 mod calls;
@@ -26,10 +27,11 @@ mod values;
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::error::{Error, Result};
-use crate::model::{KindId, MessageId, Model, Note, Regions, Stmt, Ty};
+use crate::model::{KindId, MessageId, Model, Note, Number, Regions, Stmt, Ty, Written};
+use crate::world::roles::Role;
 use crate::world::{Document, Node};
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 
 /// Each has a histogram of 1 MiB, and they share one binding.
 const MOST_SERIES: usize = 100;
@@ -38,22 +40,32 @@ const MOST_SERIES: usize = 100;
 type Checked<T> = Result<T, Option<Diagnostic>>;
 
 pub fn check(document: Document) -> Result<Model> {
-    let Document { root, sources, folder } = document;
-    let mut checker = Checker { model: Model { sources, ..Model::default() }, folder, ..Checker::default() };
-    checker.document(&root);
-    let Checker { mut model, errors, .. } = checker;
-    if !errors.is_empty() {
-        return Err(Error::World(model.sources.errors(&errors)));
-    }
+    let mut model = check_from(document, BTreeMap::new())?;
     let warnings = [scent_range::warnings(&model), reachable::warnings(&model)].concat();
     model.warnings.extend(warnings);
     Ok(model)
 }
 
+/// For a world that has started already. The keys that decided tick 0 read the parameters' `first_values`.
+pub(crate) fn check_from(document: Document, first_values: BTreeMap<String, Number>) -> Result<Model> {
+    let Document { root, sources, recipe } = document;
+    let model = Model { sources, recipe, first_values, ..Model::default() };
+    let mut checker = Checker { model, ..Checker::default() };
+    checker.find_roles(&root, &[]);
+    checker.document(&root);
+    let Checker { model, errors, readers, .. } = checker;
+    if !errors.is_empty() {
+        return Err(Error::World(model.sources.errors(&errors)));
+    }
+    Ok(Model { readers: readers.into_inner(), written: Written { seed: model.seed, ticks: model.ticks }, ..model })
+}
+
 #[derive(Default)]
 struct Checker {
     model: Model,
-    folder: PathBuf,
+    /// What the key of each text is for, and the parameters that such keys have read.
+    roles: BTreeMap<Span, Role>,
+    readers: RefCell<BTreeSet<(usize, Role)>>,
     errors: Vec<Diagnostic>,
     /// Names whose definitions failed. Using one is not a further mistake.
     broken: BTreeSet<String>,
@@ -85,6 +97,7 @@ impl Checker {
         };
         // Everything is declared before any script is read, so that order in the file does not matter.
         self.params(root);
+        self.keep_floats();
         self.settings(world);
         let fields = self.declare_fields(root);
         let kinds = self.declare_kinds(root);

@@ -7,7 +7,6 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::model::Color;
 use crate::world::Node;
 use crate::world::plan::{self, Grid};
-use std::path::Path;
 
 const PICTURE_KEYS: [&str; 5] = ["threshold", "thinnest", "scale", "pixel_size", "crop"];
 
@@ -15,7 +14,7 @@ impl Checker {
     /// `colors` are the legend's. With none, dark is wall.
     pub(super) fn picture(
         &mut self,
-        path: &Path,
+        file: &str,
         span: Span,
         settings: &Node,
         mut colors: Vec<(Color, u8)>,
@@ -44,8 +43,10 @@ impl Checker {
             let by_brightness = if brightness < threshold.unwrap_or(0.6) { WALL } else { FLOOR };
             colors.iter().min_by_key(|(color, _)| apart(color)).map_or(by_brightness, |(_, symbol)| *symbol)
         };
-        let unreadable = |cause| Diagnostic::new(span, format!("cannot read `{}`: {cause}", path.display()));
-        let mut grid = plan::read(path, symbol_of).map_err(unreadable)?;
+        let bytes = self.model.recipe.read(file).map_err(|cause| cause.to_string());
+        let mut grid = bytes
+            .and_then(|bytes| plan::read(&bytes, symbol_of))
+            .map_err(|cause| self.unreadable(file, span, cause))?;
         if let Some(side) = self.key(settings, "thinnest", |checker, node| checker.whole(node, 1..=32)) {
             grid = grid.without_lines_thinner_than(side as usize, FLOOR);
         }

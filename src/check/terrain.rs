@@ -6,8 +6,9 @@ use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Color, Physics, Symbol, Terrain};
 use crate::world::plan::Grid;
-use crate::world::{Entry, Node, Text, Value, map, read_text};
+use crate::world::{Entry, Node, Text, Value, map};
 use std::collections::BTreeMap;
+use std::path::Path;
 
 /// Each symbol's and colour's index in the terrain's list.
 #[derive(Default)]
@@ -45,9 +46,9 @@ impl Checker {
         };
         let node = &entry.node;
         let settings = plan.cloned().unwrap_or(Node { value: Value::Table(Vec::new()), span: node.span });
-        let path = self.folder.join(text(node).unwrap_or_default());
+        let file = text(node).unwrap_or_default();
         let is_picture = entry.key == "map_file"
-            && path
+            && Path::new(file)
                 .extension()
                 .is_some_and(|end| ["png", "pgm", "pbm", "ppm"].iter().any(|known| end.eq_ignore_ascii_case(known)));
         let mut grid = match entry.key.as_str() {
@@ -57,12 +58,9 @@ impl Checker {
                 Grid { width: width as usize, height: height as usize, symbols: vec![FLOOR; cells] }
             }
             "map" => self.map(&Text::string(text(node)?, node.span, &self.model.sources), legend.letters)?,
-            _ if is_picture => self.picture(&path, node.span, &settings, legend.colors)?,
+            _ if is_picture => self.picture(file, node.span, &settings, legend.colors)?,
             _ => {
-                let name = text(node).map(|_| path.display().to_string())?;
-                let unreadable = |cause| Diagnostic::new(node.span, format!("cannot read `{name}`: {cause}"));
-                let content = read_text(&path).map_err(unreadable)?;
-                let source = self.model.sources.add(&name, &content);
+                let (content, source) = self.text_file(node)?;
                 self.map(&Text::file(&content, source), legend.letters)?
             }
         };

@@ -5,7 +5,7 @@ use super::{Checked, Checker, fail, intern};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Color, DialId, Expr, Number, Op, Ty, Var};
 use crate::script::{ast, is_name, parse_expression, unit_seconds};
-use crate::world::{Entry, Node, Text, Value};
+use crate::world::{Entry, Node, Text, Value, as_text};
 use std::ops::RangeInclusive;
 
 /// Kinds, fields, parameters, metrics, or one kind's variables.
@@ -102,6 +102,19 @@ impl Checker {
     pub(super) fn title(&mut self, node: &Node, what: &str, index: usize) -> String {
         let name = self.key(node, "name", |_, node| text(node).map(|name| name.replace(char::is_control, " ")));
         name.unwrap_or_else(|| format!("{what} {}", index + 1))
+    }
+
+    /// The contents of the side file that `node` names, and its number among the sources.
+    pub(super) fn text_file(&mut self, node: &Node) -> Checked<(String, usize)> {
+        let file = text(node)?;
+        let content = self.model.recipe.read(file).and_then(|bytes| as_text(&bytes));
+        let content = content.map_err(|cause| self.unreadable(file, node.span, cause))?;
+        let source = self.model.sources.add(self.model.recipe.path(file), &content);
+        Ok((content, source))
+    }
+
+    pub(super) fn unreadable(&self, file: &str, span: Span, cause: impl std::fmt::Display) -> Diagnostic {
+        Diagnostic::new(span, format!("cannot read `{}`: {cause}", self.model.recipe.path(file)))
     }
 
     pub(super) fn dial(&mut self, value: f64) -> DialId {

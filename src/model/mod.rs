@@ -6,6 +6,7 @@ mod field;
 mod flow;
 mod kind;
 mod offer;
+mod origin;
 mod queries;
 mod regions;
 mod schedule;
@@ -18,12 +19,17 @@ pub use field::{Field, Physics, Source, Start};
 pub use flow::{Block, Exit, Flow, Round};
 pub use kind::{Amount, Handler, Kind, Pace, Placement, Solidity};
 pub use offer::{Approach, Arrivals, DAY, Errand, Goal, Offer, OfferId, Spot};
+pub(crate) use origin::find_name;
+pub use origin::{Edits, Written};
 pub use regions::Regions;
 pub use schedule::{Clock, Entry, Gate, Micros, Repeat, WorldScript, micros};
 pub use stmt::Stmt;
 pub use terrain::{Symbol, Terrain};
 
 use crate::diagnostic::{Diagnostic, Sources, Span};
+use crate::world::Recipe;
+use crate::world::roles::Role;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub type KindId = usize;
 pub type FieldId = usize;
@@ -76,6 +82,13 @@ pub struct Model {
     pub metrics: Vec<Metric>,
     pub sources: Sources,
     pub warnings: Vec<Diagnostic>,
+    pub recipe: Recipe,
+    pub written: Written,
+    /// What the parameters were at tick 0. Empty until one may have changed.
+    pub first_values: BTreeMap<String, Number>,
+    /// Each parameter that a key read while being checked, and what that key is for.
+    pub readers: BTreeSet<(usize, Role)>,
+    pub edits: Edits,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,33 +1,32 @@
 //! Reads a world file into a tree that remembers where each value was written.
 
 pub mod builtin;
+pub mod compare;
 mod json;
 pub mod map;
 pub mod plan;
 pub mod raster;
 pub mod rates;
+mod recipe;
+pub mod roles;
 mod table;
 mod text;
 mod toml;
 mod tree;
 
+pub use recipe::{Recipe, as_text, key_of};
 pub use text::Text;
 pub use tree::{Entry, Node, Value};
 
 use crate::diagnostic::{Diagnostic, Sources, Span, closest};
 use crate::error::{Error, Result};
-use std::io::Read;
-use std::path::{Path, PathBuf};
-
-/// The largest world file or text map, in bytes.
-const LARGEST_TEXT: u64 = 1 << 30;
+use std::path::Path;
 
 /// A world file as written, with any `--set` applied, not yet checked.
 pub struct Document {
     pub root: Node,
     pub sources: Sources,
-    /// Where the file's relative paths start.
-    pub folder: PathBuf,
+    pub recipe: Recipe,
 }
 
 impl Document {
@@ -37,7 +36,7 @@ impl Document {
         if let Some(builtin) = builtin::find(world).filter(|_| !path.is_file()) {
             return Self::parse(builtin.file, builtin.text, Path::new(""));
         }
-        let text = read_text(path).map_err(|cause| {
+        let text = recipe::read_bytes(path).and_then(|bytes| as_text(&bytes)).map_err(|cause| {
             let hint = match closest(world, builtin::names()) {
                 Some(near) => format!("; did you mean `{near}`?"),
                 None if path.exists() => String::new(),
@@ -55,12 +54,21 @@ impl Document {
         let is_json = name.to_lowercase().ends_with(".json");
         let root = if is_json { json::parse(source, text) } else { toml::parse(source, text) };
         let root = root.map_err(|errors| Error::World(sources.errors(&errors)))?;
-        Ok(Self { root, sources, folder: folder.to_owned() })
+        let recipe = Recipe { name: name.into(), text: text.into(), folder: folder.into(), ..Recipe::default() };
+        Ok(Self { root, sources, recipe })
+    }
+
+    pub fn from_recipe(recipe: Recipe) -> Result<Self> {
+        let mut document = Self::parse(&recipe.name, &recipe.text, &recipe.folder)?;
+        document.recipe.files = recipe.files;
+        recipe.settings.iter().try_for_each(|setting| document.set(setting))?;
+        Ok(document)
     }
 
     /// Applies `NAME=VALUE`, where NAME is a parameter or a dotted key.
     pub fn set(&mut self, setting: &str) -> Result<()> {
         let source = self.sources.add("--set", setting);
+        self.recipe.settings.push(setting.into());
         self.apply(source, setting).map_err(|error| Error::World(self.sources.errors(&[error])))
     }
 
@@ -70,10 +78,7 @@ impl Document {
         };
         let name_span = Span::new(source, 0..name.len());
         let value = toml::parse_setting(source, name.len() + 1, value)?;
-        let mut path: Vec<&str> = name.split('.').map(str::trim).collect();
-        if path.len() == 1 && !["schedule", "arrivals", "rules"].contains(&path[0]) {
-            path.insert(0, "params");
-        }
+        let mut path = key_of(setting);
         // A misspelt parameter would otherwise be added and never read.
         if let ["params", param] = path[..] {
             let known = self.root.get("params").map(Node::keys).unwrap_or_default();
@@ -82,6 +87,12 @@ impl Document {
                 let hint =
                     error.hint.clone().unwrap_or("other keys take a dotted name, as in `world.ticks=100`".into());
                 return Err(error.hint(hint));
+            }
+            // A parameter with a range keeps it.
+            let has_range = |node: &Node| node.get("value").is_some();
+            if self.root.get("params").and_then(|params| params.get(param)).is_some_and(has_range) && !has_range(&value)
+            {
+                path.push("value");
             }
         }
         if let [table @ ("kinds" | "fields"), member, _, ..] = path[..] {
@@ -103,17 +114,4 @@ impl Document {
         }
         self.root.insert(&path, name_span, value)
     }
-}
-
-/// Reads a UTF-8 file, without its byte-order mark.
-pub fn read_text(path: &Path) -> std::io::Result<String> {
-    let mut text = String::new();
-    std::fs::File::open(path)?.take(LARGEST_TEXT + 1).read_to_string(&mut text)?;
-    if text.len() as u64 > LARGEST_TEXT {
-        return Err(std::io::Error::other("it is larger than the limit of 1 GiB"));
-    }
-    if text.starts_with('\u{feff}') {
-        text.remove(0);
-    }
-    Ok(text)
 }

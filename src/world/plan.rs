@@ -1,6 +1,6 @@
 //! Floor plans: a picture, brought down to one symbol a cell.
 
-use std::path::Path;
+use std::io::Cursor;
 
 const MOST_PIXELS: u64 = 1 << 28;
 
@@ -12,12 +12,8 @@ pub struct Grid {
 }
 
 /// Reads a PNG or PGM as it would look on white paper. The error is the cause, in words.
-pub fn read(path: &Path, symbol_of: impl Fn([u8; 3]) -> u8) -> Result<Grid, String> {
-    let open = || {
-        image::ImageReader::open(path)
-            .and_then(image::ImageReader::with_guessed_format)
-            .map_err(|error| error.to_string())
-    };
+pub fn read(bytes: &[u8], symbol_of: impl Fn([u8; 3]) -> u8) -> Result<Grid, String> {
+    let open = || image::ImageReader::new(Cursor::new(bytes)).with_guessed_format().map_err(|error| error.to_string());
     let (width, height) = open()?.into_dimensions().map_err(|error| error.to_string())?;
     if u64::from(width) * u64::from(height) > MOST_PIXELS || width == 0 || height == 0 {
         return Err(format!("it is {width} by {height} pixels, and a plan can have from 1 to {MOST_PIXELS}"));

@@ -1,19 +1,20 @@
 //! A field's starting values from a file: npy, PNG or CSV.
 
+use super::Recipe;
 use npyz::{DType, NpyFile, Order, TypeChar};
-use std::fs::File;
-use std::io::BufReader;
+use std::io::Cursor;
 use std::path::Path;
 
 /// Reads `size` (width, height) values, row by row. The error is the cause, in words.
-pub fn read(path: &Path, size: [usize; 2]) -> Result<Vec<f32>, String> {
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let values = match extension.as_str() {
-        "npy" => npy(path, size),
-        "png" => png(path, size),
-        "csv" | "tsv" | "txt" => csv(path, size),
-        _ => Err("a field's file must end in .npy, .png or .csv".into()),
-    }?;
+pub fn read(recipe: &mut Recipe, file: &str, size: [usize; 2]) -> Result<Vec<f32>, String> {
+    let extension = Path::new(file).extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let decode = match extension.as_str() {
+        "npy" => npy,
+        "png" => png,
+        "csv" | "tsv" | "txt" => csv,
+        _ => return Err("a field's file must end in .npy, .png or .csv".into()),
+    };
+    let values = decode(&recipe.read(file).map_err(words)?, size)?;
     match values.iter().position(|value| !value.is_finite()) {
         Some(at) => Err(format!("the value at x = {}, y = {} is not a finite number", at % size[0], at / size[0])),
         None => Ok(values),
@@ -31,8 +32,8 @@ fn words(error: impl ToString) -> String {
     error.to_string()
 }
 
-fn npy(path: &Path, size: [usize; 2]) -> Result<Vec<f32>, String> {
-    let file = NpyFile::new(BufReader::new(File::open(path).map_err(words)?)).map_err(words)?;
+fn npy(bytes: &[u8], size: [usize; 2]) -> Result<Vec<f32>, String> {
+    let file = NpyFile::new(bytes).map_err(words)?;
     let &[height, width] = file.shape() else {
         return Err(format!("it has {} dimensions, but a field has 2", file.shape().len()));
     };
@@ -65,18 +66,19 @@ fn npy(path: &Path, size: [usize; 2]) -> Result<Vec<f32>, String> {
 }
 
 /// Brightness, from 0 for black to 1 for white. Transparent pixels are 0.
-fn png(path: &Path, size: [usize; 2]) -> Result<Vec<f32>, String> {
-    let (width, height) = image::image_dimensions(path).map_err(words)?;
+fn png(bytes: &[u8], size: [usize; 2]) -> Result<Vec<f32>, String> {
+    let open = || image::ImageReader::with_format(Cursor::new(bytes), image::ImageFormat::Png);
+    let (width, height) = open().into_dimensions().map_err(words)?;
     check_size([width as usize, height as usize], size)?;
-    let mut reader = image::ImageReader::open(path).map_err(words)?;
+    let mut reader = open();
     reader.no_limits();
     let picture = reader.decode().map_err(words)?.into_luma_alpha16();
     let share = |channel: u16| f32::from(channel) / f32::from(u16::MAX);
     Ok(picture.pixels().map(|pixel| share(pixel[0]) * share(pixel[1])).collect())
 }
 
-fn csv(path: &Path, size: [usize; 2]) -> Result<Vec<f32>, String> {
-    let text = super::read_text(path).map_err(words)?;
+fn csv(bytes: &[u8], size: [usize; 2]) -> Result<Vec<f32>, String> {
+    let text = super::as_text(bytes).map_err(words)?;
     let table = super::table::Table::parse(&text)?;
     let mut values = Vec::new();
     for (line, cells) in &table.rows {

@@ -1,0 +1,135 @@
+//! Where a model came from, and how it may change while it runs.
+
+use super::{Expr, FieldId, KindId, Model, Number, Op, Physics};
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, Result};
+use crate::world::roles::Role;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The world file's own values of the keys that a caller may replace in a model.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Written {
+    pub seed: u64,
+    pub ticks: u32,
+}
+
+/// The edits that a running world has been made ready for. One that is never edited pays for none.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Edits {
+    pub has_brushes: bool,
+    /// Walls may differ from the map's.
+    pub walls: bool,
+    /// How many walled-off rooms broadcasts can then tell apart.
+    pub rooms: u64,
+    /// Kinds whose agents may be painted in.
+    pub kinds: BTreeSet<KindId>,
+}
+
+/// The index of `name` among the `known`, or an error that suggests another.
+pub(crate) fn find_name<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str> + Clone) -> Result<usize> {
+    known.clone().position(|other| other == name).ok_or_else(|| {
+        let Diagnostic { message, hint, .. } = Diagnostic::unknown(Default::default(), what, name, known);
+        Error::Input(hint.into_iter().fold(message, |message, hint| format!("{message}; {hint}")))
+    })
+}
+
+impl Model {
+    /// A hash, in hex, of the world file, its side files and its settings. Where the files lie makes no difference,
+    /// and nor does a `seed` or `ticks` put into the model afterwards.
+    pub fn fingerprint(&self) -> String {
+        let mut hasher = blake3::Hasher::new();
+        self.recipe.digest(&mut hasher);
+        for (name, now) in self.parameters() {
+            if let Some(first) = self.first_values.get(name).filter(|first| first.value() != now) {
+                hasher.update(name.as_bytes()).update(&first.value().to_le_bytes());
+            }
+        }
+        hasher.finalize().to_hex()[..32].into()
+    }
+
+    /// The `NAME=VALUE` settings in force, with any parameters that were changed while running.
+    pub fn settings(&self) -> &[String] {
+        &self.recipe.settings
+    }
+
+    /// Each parameter's name and value, in file order.
+    pub fn parameters(&self) -> impl Iterator<Item = (&str, f64)> {
+        self.params.iter().zip(&self.dials).map(|(name, value)| (name.as_str(), value.value()))
+    }
+
+    /// The number of the kind called `name`.
+    pub fn kind(&self, name: &str) -> Result<KindId> {
+        find_name("kind", name, self.kinds.iter().map(|kind| kind.name.as_str()))
+    }
+
+    /// The number of the field called `name`.
+    pub fn field(&self, name: &str) -> Result<FieldId> {
+        let shown = || self.fields.iter().enumerate().filter(|(_, field)| !field.is_hidden);
+        let nth = find_name("field", name, shown().map(|(_, field)| field.name.as_str()))?;
+        Ok(shown().map(|(id, _)| id).collect::<Vec<_>>()[nth])
+    }
+
+    /// The world's width and height, in cells.
+    pub fn size(&self) -> [u32; 2] {
+        [self.grid.width, self.grid.height]
+    }
+
+    /// Whether changing the `param`th of [`Self::parameters`] affects a running world.
+    /// One that only decides tick 0, such as a `count`, needs a restart.
+    pub fn is_live(&self, param: usize) -> bool {
+        let is_read = |expr: &Expr| expr.any(&|op| *op == Op::Param(param));
+        self.running_exprs().into_iter().any(is_read)
+            || self.roles_of(param).any(|role| match role {
+                Role::Start => false,
+                Role::Parameter(name) => {
+                    self.params.iter().position(|known| known == name).is_some_and(|it| self.is_live(it))
+                }
+                Role::Newborn(name) => self.kind(name).is_ok_and(|kind| self.is_spawned(kind)),
+                Role::Look | Role::Dial | Role::Code => true,
+            })
+    }
+
+    /// What the keys are for that read `param` when the world is checked.
+    pub(crate) fn roles_of(&self, param: usize) -> impl Iterator<Item = &Role> {
+        self.readers.iter().filter(move |(read, _)| *read == param).map(|(_, role)| role)
+    }
+
+    /// Whether the value of `param` may be written into a kernel.
+    pub(crate) fn is_compiled_in(&self, param: usize) -> bool {
+        self.roles_of(param).any(|role| match role {
+            Role::Start | Role::Dial => false,
+            Role::Parameter(name) => {
+                self.params.iter().position(|known| known == name).is_some_and(|it| self.is_compiled_in(it))
+            }
+            Role::Look | Role::Newborn(_) | Role::Code => true,
+        })
+    }
+
+    /// What each parameter was at tick 0.
+    pub(crate) fn starting_values(&self) -> BTreeMap<String, Number> {
+        let first = |(name, now): (&String, &Number)| (name.clone(), *self.first_values.get(name).unwrap_or(now));
+        self.params.iter().zip(&self.dials).map(first).collect()
+    }
+
+    /// Every expression that can be evaluated after tick 0.
+    fn running_exprs(&self) -> Vec<&Expr> {
+        let mut exprs: Vec<&Expr> = self.stop.iter().chain(self.metrics.iter().map(|metric| &metric.value)).collect();
+        for flow in self.flows() {
+            exprs.extend(flow.rounds.iter().chain(&flow.late_rounds).flat_map(|round| flow.exprs(round)));
+        }
+        for (id, kind) in self.kinds.iter().enumerate() {
+            exprs.extend(kind.flow.birth.iter().filter(|_| self.is_spawned(id)).flat_map(|init| kind.flow.exprs(init)));
+            exprs.extend(kind.solidity.iter().map(|solidity| &solidity.condition).chain(&kind.color));
+            exprs.extend(kind.pace.iter().map(|pace| &pace.speed));
+        }
+        for field in &self.fields {
+            if let Physics::Layer { update } = &field.physics {
+                exprs.extend(update);
+            }
+        }
+        exprs.extend(self.selectors.iter().flat_map(|selector| &selector.condition));
+        exprs.extend(self.offers.iter().flat_map(|offer| &offer.when));
+        exprs.extend(self.aggregates.iter().flat_map(|total| total.condition.iter().chain(&total.value)));
+        exprs
+    }
+}
