@@ -6,4 +6,5 @@ mod results;
 
 pub use file::PendingFile;
 pub use picture::{fit, write_png};
+pub(crate) use results::as_text;
 pub use results::{Results, Summary};

@@ -72,7 +72,7 @@ fn write_row(
 }
 
 /// A CSV cell that a spreadsheet shows as text, and never runs as a formula.
-fn as_text(text: &str) -> String {
+pub(crate) fn as_text(text: &str) -> String {
     let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     format!("\"{guard}{}\"", text.replace('"', "\"\""))
 }
