@@ -12,6 +12,7 @@ use super::{Compiler, Over, Pass, Step};
 use crate::model::{Amount, Expr, FieldId, KindId, Model, Op, Physics, Placement, Slot, Ty};
 
 /// One thing for the CPU to do while setting up. Walls, tiles and listed positions are uploaded first.
+#[derive(Clone, Debug)]
 pub enum Stage<Passes = Vec<Pass>> {
     Run(Passes),
     /// Upload the values that a field's file and the map give it.

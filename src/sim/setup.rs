@@ -25,7 +25,7 @@ impl Sim {
                 self.upload_listed(kind)?;
             }
         }
-        for stage in std::mem::take(&mut self.program.setup) {
+        for stage in self.program.setup.clone() {
             match stage {
                 // One at a time, to keep each submission short.
                 Stage::Run(passes) => passes.into_iter().try_for_each(|pass| self.run_once(&[pass]).map(drop))?,
