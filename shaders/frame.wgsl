@@ -3,6 +3,7 @@
 // The files in this folder are one library. A kernel gets only the items that it mentions.
 // Accessors such as `get_cells(p)` and `add_control(at, n)` are written by the linker, which alone
 // knows where things lie in memory. `get`, `set`, `swap`, `add`, `max` and `or` work on raw words.
+// The linker also declares `now`, `window` and `sits_out()`, and the entry point that calls a kernel's `invoke`.
 
 struct Now {
     // A bit for each of the rules' periods that has come round.
@@ -19,6 +20,8 @@ struct Now {
     job: u32,
     // The row for this tick's metrics, or the turn of a distance search.
     counter: u32,
+    // 0 for a replica that has no part in this job.
+    takes_part: u32,
 }
 
 struct Window {
@@ -36,11 +39,8 @@ struct Window {
     two: u32,
 }
 
-@group(0) @binding(0) var<uniform> now: Now;
-@group(0) @binding(1) var<uniform> window: Window;
-
 fn halted() -> bool {
-    return get_control(HALT) != 0u;
+    return sits_out() || get_control(HALT) != 0u;
 }
 
 // Makes every later pass do nothing, until the CPU has dealt with `reason`.

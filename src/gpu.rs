@@ -3,6 +3,7 @@
 use crate::codegen::Shape;
 use crate::error::{Error, Result};
 use crate::layout::{Limits, format_bytes};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use wgpu::{BufferUsages, DeviceType};
 
@@ -26,8 +27,30 @@ pub struct Gpu {
     pub shape: Shape,
     /// The most ticks in one submission.
     pub batch_limit: u32,
+    pub(crate) pipelines: Pipelines,
     /// The first thing that went wrong with the device.
     failure: Arc<Mutex<Option<String>>>,
+}
+
+/// Compiled kernels by their WGSL, for all the worlds on a device to share. Each has its age, counted in worlds.
+#[derive(Clone, Default)]
+pub(crate) struct Pipelines(Arc<Mutex<HashMap<String, (wgpu::ComputePipeline, u32)>>>);
+
+impl Pipelines {
+    pub fn get_or_compile(&self, wgsl: &str, compile: impl FnOnce() -> wgpu::ComputePipeline) -> wgpu::ComputePipeline {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let (pipeline, age) = known.entry(wgsl.into()).or_insert_with(|| (compile(), 0));
+        *age = 0;
+        pipeline.clone()
+    }
+
+    /// Forgets what the last few worlds have not asked for, so that memory stays flat over many different ones.
+    pub fn age(&self) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).retain(|_, (_, age)| {
+            *age += 1;
+            *age <= 6
+        });
+    }
 }
 
 /// Every adapter, best first: hardware before software.
@@ -107,7 +130,16 @@ impl Gpu {
                 .min(allowed.max_buffers_and_acceleration_structures_per_shader_stage.saturating_sub(3)),
         };
         let shape = if info.device_type == DeviceType::Cpu { Shape::SOFTWARE } else { Shape::HARDWARE };
-        Self { device, queue, info, limits, shape, batch_limit: u32::MAX, failure: Arc::default() }
+        Self {
+            device,
+            queue,
+            info,
+            limits,
+            shape,
+            batch_limit: u32::MAX,
+            pipelines: Pipelines::default(),
+            failure: Arc::default(),
+        }
     }
 
     pub fn is_software(&self) -> bool {

@@ -274,14 +274,12 @@ impl Builder<'_, '_> {
         self.seal(over, lanes, lanes * strip, &start)
     }
 
-    /// Ends a kernel with an entry point of its own.
+    /// Ends a kernel whose invocations each run `start` as it is.
     pub fn seal(mut self, over: Over, lanes: u32, group_size: u32, start: &str) -> Pass {
         self.define(&format!("const LANES: u32 = {lanes}u;\nconst REACH: i32 = {};", self.reach.max(1)));
         let (wgsl, words) = self.library.gather(&format!(
-            "@compute @workgroup_size(LANES)\n\
-             fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>, \
-             @builtin(local_invocation_index) lane: u32) {{\n    {start}\n}}\n\
-             // The accessors use row_in_window\n"
+            "fn invoke(group: vec3<u32>, groups: vec3<u32>, lane: u32) {{\n    {start}\n}}\n\
+             // The linker uses LANES, Now, Window and row_in_window\n"
         ));
         let mut uses: BTreeMap<Store, BTreeSet<Access>> = BTreeMap::new();
         for store in self.stores {

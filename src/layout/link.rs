@@ -1,6 +1,6 @@
 //! Completes a kernel's WGSL with its bindings and the accessors that know where things lie.
 
-use super::{Binding, Layout, Records};
+use super::{Binding, Layout, Records, Replicas};
 use crate::codegen::Kernel;
 use crate::codegen::store::{Access, Array, Column, Dial, Store};
 use crate::error::{Error, Result};
@@ -8,6 +8,12 @@ use std::collections::BTreeMap;
 
 /// The uniform buffers come first: the tick, the window and the dials.
 const UNIFORMS: usize = 3;
+
+const ALONE: &str = "@group(0) @binding(0) var<uniform> now: Now;\nfn sits_out() -> bool { return false; }\n";
+
+pub(super) fn dial_at(index: usize) -> String {
+    format!("dials[{}][{}]", index / 4, index % 4)
+}
 
 pub struct Linked {
     pub wgsl: String,
@@ -47,6 +53,7 @@ impl Layout {
             )));
         }
         let mut wgsl = kernel.wgsl.clone();
+        wgsl += &self.entry_point();
         wgsl += &format!("const BANDED: bool = {};\n", self.rows_in_window(kernel).is_some());
         wgsl += &format!("const FOLDED: bool = {};\n", self.planes.is_folded);
         wgsl += &format!("@group(0) @binding(2) var<uniform> dials: array<vec4<u32>, {}>;\n", self.dial_vectors());
@@ -95,7 +102,23 @@ impl Layout {
 
     fn dial(&self, dial: Dial) -> String {
         let index = self.dials.iter().take_while(|other| **other != dial).count();
-        format!("dials[{}][{}]", index / 4, index % 4)
+        match (dial, self.replicas) {
+            (Dial::Setting(_), Some(_)) => format!("get_control({}u)", self.control_words as usize + index),
+            _ => dial_at(index),
+        }
+    }
+
+    fn entry_point(&self) -> String {
+        let (frame, lanes, start) = self.replicas.map_or_else(
+            || (ALONE.into(), "LANES".into(), "invoke(group, groups, lane);".into()),
+            Replicas::entry_point,
+        );
+        format!(
+            "{frame}@group(0) @binding(1) var<uniform> window: Window;\n\
+             @compute @workgroup_size({lanes})\n\
+             fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>, \
+             @builtin(local_invocation_index) lane: u32) {{\n    {start}\n}}\n"
+        )
     }
 
     fn record_word(&self, array: Array, column: Column) -> String {
@@ -157,6 +180,7 @@ impl Layout {
             Access::SetFour => (", value: vec4<u32>", ""),
             _ => (", value: u32", " -> u32"),
         };
-        format!("fn {name}(at: {index_type}{value}){result} {{ let word = {word}; {body} }}\n")
+        let start = self.replica_start(store);
+        format!("fn {name}(at: {index_type}{value}){result} {{ let word = {start}{word}; {body} }}\n")
     }
 }

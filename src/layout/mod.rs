@@ -8,11 +8,13 @@ mod arrays;
 mod dispatch;
 mod link;
 mod planes;
+mod replicas;
 
 pub use arrays::{Arrays, Capacities, Records};
 pub use dispatch::{Binding, Dispatch, Window};
 pub use link::Linked;
 pub use planes::{Planes, Side, Table};
+pub use replicas::{MOST_REPLICAS, Replicas};
 
 use crate::codegen::Program;
 use crate::codegen::store::{Array, Dial, Store};
@@ -47,7 +49,9 @@ pub struct Layout {
     pub arrays: Arrays,
     /// The words of the uniform buffer, in order.
     pub dials: Vec<Dial>,
-    control_words: u32,
+    /// None for a world that has its buffers to itself.
+    pub replicas: Option<Replicas>,
+    pub control_words: u32,
 }
 
 impl Layout {
@@ -61,6 +65,7 @@ impl Layout {
             planes: Planes::new(model, &stores, limits),
             arrays,
             dials,
+            replicas: None,
             control_words: program.control.words(),
         }
     }
@@ -74,12 +79,13 @@ impl Layout {
             Dial::SerialCapacity => self.arrays.capacities.serials as u32,
         };
         let mut values: Vec<u32> = self.dials.iter().map(value).collect();
+        values.extend(self.replicas.map(|_| self.arena_words() as u32));
         values.resize(4 * self.dial_vectors(), 0);
         values
     }
 
     fn dial_vectors(&self) -> usize {
-        self.dials.len().div_ceil(4).max(1)
+        (self.dials.len() + usize::from(self.replicas.is_some())).div_ceil(4).max(1)
     }
 
     /// All the GPU memory that the world takes, in bytes.

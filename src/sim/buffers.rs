@@ -3,7 +3,7 @@
 use crate::codegen::store::{Array, Column, Plane};
 use crate::error::Result;
 use crate::gpu::Gpu;
-use crate::layout::{Arrays, Layout, Side, Table};
+use crate::layout::{Layout, Side, Table};
 use crate::model::Model;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -19,23 +19,77 @@ pub struct Buffers {
     pub arrays: Vec<wgpu::Buffer>,
 }
 
-fn array_buffers(gpu: &Gpu, arrays: &Arrays) -> Result<Vec<wgpu::Buffer>> {
-    arrays.buffer_words().into_iter().map(|words| gpu.storage("arrays", 4 * words)).collect()
+/// One world's part of some buffers.
+#[derive(Clone, Copy)]
+pub struct Berth<'a> {
+    pub buffers: &'a Buffers,
+    pub layout: &'a Layout,
+    pub replica: u32,
+}
+
+fn array_buffers(gpu: &Gpu, layout: &Layout) -> Result<Vec<wgpu::Buffer>> {
+    let copies = u64::from(layout.replica_count());
+    layout.arrays.buffer_words().into_iter().map(|words| gpu.storage("arrays", 4 * words * copies)).collect()
+}
+
+/// Copies each array of one world to its place in another layout, where it may be larger.
+fn copy_arrays(encoder: &mut wgpu::CommandEncoder, ends: [(&[wgpu::Buffer], &Layout, u32); 2]) {
+    let [(_, old, _), (_, new, _)] = ends;
+    for (array, from) in &old.arrays.records {
+        for piece in 0..from.buffers.len() {
+            let [(source, start), (target, place)] = ends.map(|(buffers, layout, replica)| {
+                let records = &layout.arrays.records[array];
+                let buffer = &buffers[records.buffers.start + piece];
+                (buffer, buffer.size() / u64::from(layout.replica_count()) * u64::from(replica) + 4 * records.offset)
+            });
+            debug_assert!(from.length <= new.arrays.records[array].length);
+            encoder.copy_buffer_to_buffer(source, start, target, place, 4 * from.piece_words(piece));
+        }
+    }
+}
+
+impl Berth<'_> {
+    /// Where the world's control block starts, in words.
+    pub fn control(self) -> u64 {
+        self.layout.control_stride() * u64::from(self.replica)
+    }
+
+    /// Copies the whole world to `to`, whose arrays are as large, or are larger and have been cleared.
+    pub fn copy(self, encoder: &mut wgpu::CommandEncoder, to: Self) {
+        let bytes = 4 * u64::from(self.layout.control_words);
+        let (source, target) = (&self.buffers.control, &to.buffers.control);
+        encoder.copy_buffer_to_buffer(source, 4 * self.control(), target, 4 * to.control(), bytes);
+        for (source, target) in self.buffers.tables.iter().flatten().zip(to.buffers.tables.iter().flatten()) {
+            let bytes = source.size() / u64::from(self.layout.replica_count());
+            let [start, place] = [self, to].map(|berth| bytes * u64::from(berth.replica));
+            encoder.copy_buffer_to_buffer(source, start, target, place, bytes);
+        }
+        copy_arrays(encoder, [self, to].map(|berth| (&berth.buffers.arrays[..], berth.layout, berth.replica)));
+    }
+
+    pub fn write_dials(self, gpu: &Gpu, model: &Model) {
+        let values = self.layout.dial_values(model);
+        gpu.write(&self.buffers.dials, 0, &values);
+        if self.layout.replicas.is_some() {
+            let own = self.control() + u64::from(self.layout.control_words);
+            gpu.write(&self.buffers.control, own, &values[..self.layout.dials.len()]);
+        }
+    }
 }
 
 impl Buffers {
-    pub fn new(gpu: &Gpu, model: &Model, layout: &Layout, control_words: u32) -> Result<Self> {
-        let dials = layout.dial_values(model);
+    pub fn new(gpu: &Gpu, model: &Model, layout: &Layout) -> Result<Self> {
+        let (dials, copies) = (layout.dial_values(model), u64::from(layout.replica_count()));
         let sides = |table: &Table| {
             (0..=usize::from(table.is_double))
-                .map(|_| gpu.storage("planes", layout.planes.buffer_bytes(table)))
+                .map(|_| gpu.storage("planes", layout.planes.buffer_bytes(table) * copies))
                 .collect()
         };
         let buffers = Self {
-            control: gpu.storage("control", 4 * u64::from(control_words))?,
+            control: gpu.storage("control", 4 * layout.control_stride() * copies)?,
             dials: gpu.uniform("dials", 4 * dials.len() as u64)?,
             tables: layout.planes.tables.iter().map(sides).collect::<Result<_>>()?,
-            arrays: array_buffers(gpu, &layout.arrays)?,
+            arrays: array_buffers(gpu, layout)?,
         };
         gpu.write(&buffers.dials, 0, &dials);
         Ok(buffers)
@@ -43,25 +97,22 @@ impl Buffers {
 
     /// Moves every array from its place in `old` to its larger one in `new`.
     pub fn grow(&mut self, gpu: &Gpu, model: &Model, old: &Layout, new: &Layout) -> Result<()> {
-        let arrays = array_buffers(gpu, &new.arrays)?;
+        let arrays = array_buffers(gpu, new)?;
         gpu.submit(|encoder| {
-            for (array, from) in &old.arrays.records {
-                let to = &new.arrays.records[array];
-                for (piece, (source, target)) in from.buffers.clone().zip(to.buffers.clone()).enumerate() {
-                    let bytes = 4 * from.piece_words(piece);
-                    encoder.copy_buffer_to_buffer(
-                        &self.arrays[source],
-                        4 * from.offset,
-                        &arrays[target],
-                        4 * to.offset,
-                        bytes,
-                    );
-                }
+            for replica in 0..old.replica_count() {
+                copy_arrays(encoder, [(&self.arrays, old, replica), (&arrays, new, replica)]);
             }
         });
         self.arrays = arrays;
         gpu.write(&self.dials, 0, &new.dial_values(model));
         gpu.wait(None)
+    }
+
+    /// Makes everything 0 again, apart from the dials.
+    pub fn clear(&self, encoder: &mut wgpu::CommandEncoder) {
+        for buffer in self.tables.iter().flatten().chain(&self.arrays).chain([&self.control]) {
+            encoder.clear_buffer(buffer, 0, None);
+        }
     }
 
     /// The buffer that holds one side of a table at the end of `tick`.

@@ -20,7 +20,8 @@ pub struct Now {
     weekday: i32,
     job: u32,
     pub counter: u32,
-    padding: [u32; 2],
+    takes_part: u32,
+    padding: u32,
 }
 
 impl Now {
@@ -67,7 +68,7 @@ impl Now {
     }
 
     pub fn in_job(self, job: u32) -> Self {
-        Self { job, ..self }
+        Self { job, takes_part: 1, ..self }
     }
 
     pub fn with_counter(self, counter: u32) -> Self {

@@ -1,13 +1,12 @@
 //! Runs lists of passes: compiles their kernels, binds them to the buffers and records their dispatches.
 
-use super::buffers::Buffers;
+use super::buffers::{Berth, Buffers};
 use super::clock::Now;
 use crate::codegen::{Pass, Program};
 use crate::error::Result;
 use crate::gpu::Gpu;
-use crate::layout::{Binding, Dispatch, Layout, Linked, Window};
+use crate::layout::{Binding, Dispatch, Layout, Linked, MOST_REPLICAS, Window};
 use crate::model::{Gate, Model};
-use std::collections::HashMap;
 use std::num::NonZeroU64;
 
 /// Uniform bindings start at multiples of this on every adapter.
@@ -22,8 +21,6 @@ pub struct Engine {
     nows: wgpu::Buffer,
     /// How much of the control buffer the CPU reads.
     readable_words: u32,
-    /// By their WGSL, which seldom changes when pools grow.
-    pipelines: HashMap<String, wgpu::ComputePipeline>,
 }
 
 /// A buffer that passes write their results to.
@@ -73,16 +70,30 @@ fn spaced<T: bytemuck::Pod>(records: impl Iterator<Item = T>) -> Vec<u8> {
     bytes
 }
 
+/// The bytes from one job's `Now`s to the next job's.
+fn now_stride(layout: &Layout) -> usize {
+    (layout.replica_count() as usize * size_of::<Now>()).next_multiple_of(UNIFORM_STRIDE)
+}
+
+/// Kernels declare room for the most replicas, so that they need no recompiling for another number.
+fn nows_bound(layout: &Layout) -> u64 {
+    size_of::<Now>() as u64 * layout.replicas.map_or(1, |_| MOST_REPLICAS.into())
+}
+
 fn part_of(buffer: &wgpu::Buffer, offset: u64, size: u64) -> wgpu::BindingResource<'_> {
     wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size: NonZeroU64::new(size) })
 }
 
 impl Engine {
     pub fn new(gpu: Gpu, model: &Model, program: &Program, layout: Layout) -> Result<Self> {
-        let buffers =
-            Buffers::new(&gpu, model, &layout, program.control.words()).map_err(|error| layout.explain(error))?;
-        let nows = gpu.uniform("ticks", u64::from(MOST_JOBS) * UNIFORM_STRIDE as u64)?;
-        Ok(Self { gpu, layout, buffers, nows, readable_words: program.control.histograms(), pipelines: HashMap::new() })
+        let buffers = Buffers::new(&gpu, model, &layout).map_err(|error| layout.explain(error))?;
+        let nows = gpu.uniform("ticks", u64::from(MOST_JOBS) * now_stride(&layout) as u64 + nows_bound(&layout))?;
+        gpu.pipelines.age();
+        Ok(Self { gpu, layout, buffers, nows, readable_words: program.control.histograms() })
+    }
+
+    pub fn berth(&self, replica: u32) -> Berth<'_> {
+        Berth { buffers: &self.buffers, layout: &self.layout, replica }
     }
 
     pub fn bind(&mut self, program: &Program, passes: &[Pass], output: Option<Output>) -> Result<PassList> {
@@ -104,7 +115,7 @@ impl Engine {
             for (index, dispatch) in dispatches.iter().enumerate() {
                 let bind_groups = [0, 1].map(|parity| {
                     let uniforms = [
-                        part_of(&self.nows, 0, size_of::<Now>() as u64),
+                        part_of(&self.nows, 0, nows_bound(&self.layout)),
                         part_of(&windows, (index * UNIFORM_STRIDE) as u64, size_of::<Window>() as u64),
                         self.buffers.dials.as_entire_binding(),
                     ];
@@ -139,6 +150,9 @@ impl Engine {
             }
             Binding::Buffer(buffer) => self.buffers.arrays[buffer].as_entire_binding(),
             Binding::Piece => self.buffers.arrays[dispatch.piece].as_entire_binding(),
+            Binding::Table(table, side) if self.layout.replicas.is_some() => {
+                self.buffers.table(table, side, tick).as_entire_binding()
+            }
             Binding::Table(table, side) => {
                 let row = 4 * self.layout.planes.tables[table].stride;
                 part_of(
@@ -150,7 +164,7 @@ impl Engine {
         }
     }
 
-    fn pipeline(&mut self, name: &str, linked: &Linked) -> wgpu::ComputePipeline {
+    fn pipeline(&self, name: &str, linked: &Linked) -> wgpu::ComputePipeline {
         let compile = || {
             let uniforms = [true, false, false].map(|is_dynamic| (wgpu::BufferBindingType::Uniform, is_dynamic));
             let storage = linked
@@ -171,23 +185,43 @@ impl Engine {
                 wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: &[Some(&group)], immediate_size: 0 };
             self.gpu.pipeline(name, &linked.wgsl, Some(&device.create_pipeline_layout(&descriptor)))
         };
-        self.pipelines.entry(linked.wgsl.clone()).or_insert_with(compile).clone()
+        self.gpu.pipelines.get_or_compile(&linked.wgsl, compile)
     }
 
     /// Submits `jobs`, and then a copy of the control buffer into `staging`.
     pub fn submit(&self, jobs: &[Job], staging: &wgpu::Buffer) -> wgpu::SubmissionIndex {
+        self.submit_with(jobs, &spaced((0..).zip(jobs).map(|(job, (_, now))| now.in_job(job))), staging)
+    }
+
+    /// Like [`Self::submit`], where each replica is told its own of a job's run of `nows`.
+    /// Their control blocks go into equal parts of `staging`.
+    pub fn submit_for_replicas(&self, jobs: &[Job], nows: &[Now], staging: &wgpu::Buffer) -> wgpu::SubmissionIndex {
+        let mut bytes = Vec::new();
+        for job in nows.chunks(self.layout.replica_count() as usize) {
+            bytes.extend_from_slice(bytemuck::cast_slice(job));
+            bytes.resize(bytes.len().next_multiple_of(UNIFORM_STRIDE), 0);
+        }
+        self.submit_with(jobs, &bytes, staging)
+    }
+
+    fn submit_with(&self, jobs: &[Job], nows: &[u8], staging: &wgpu::Buffer) -> wgpu::SubmissionIndex {
+        let layers = self.layout.replicas.map_or(1, |replicas| replicas.count / replicas.abreast);
         let mut encoder = self.gpu.device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
         let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
-        for (job, (dispatches, now)) in jobs.iter().enumerate() {
+        for ((dispatches, now), offset) in jobs.iter().zip((0..).step_by(now_stride(&self.layout))) {
             for bound in dispatches.iter().filter(|bound| bound.gate.is_open(now.due())) {
                 pass.set_pipeline(&bound.pipeline);
-                pass.set_bind_group(0, &bound.bind_groups[now.tick as usize % 2], &[(job * UNIFORM_STRIDE) as u32]);
-                pass.dispatch_workgroups(bound.groups[0], bound.groups[1], 1);
+                pass.set_bind_group(0, &bound.bind_groups[now.tick as usize % 2], &[offset]);
+                pass.dispatch_workgroups(bound.groups[0], bound.groups[1], layers);
             }
         }
         drop(pass);
-        encoder.copy_buffer_to_buffer(&self.buffers.control, 0, staging, 0, staging.size());
-        self.gpu.queue.write_buffer(&self.nows, 0, &spaced((0..).zip(jobs).map(|(job, (_, now))| now.in_job(job))));
+        let bytes = staging.size() / u64::from(self.layout.replica_count());
+        for replica in 0..self.layout.replica_count() {
+            let (start, place) = (4 * self.berth(replica).control(), bytes * u64::from(replica));
+            encoder.copy_buffer_to_buffer(&self.buffers.control, start, staging, place, bytes);
+        }
+        self.gpu.queue.write_buffer(&self.nows, 0, nows);
         self.gpu.queue.submit([encoder.finish()])
     }
 

@@ -78,6 +78,10 @@ impl Sim {
             serials += counter(kind, Counter::Wanted);
         }
         make_room(&mut capacities.serials, serials);
+        // In a flock, they may have grown for another replica.
+        if capacities == self.layout().arrays.capacities {
+            return Ok(());
+        }
 
         let engine = &mut self.engine;
         let layout = Layout::new(&self.model, &self.program, engine.layout.limits, capacities);

@@ -2,6 +2,7 @@
 
 use super::agenda::{Task, Work};
 use super::calendar::Event;
+use super::clock::Now;
 use super::engine::{Job, MOST_JOBS};
 use super::halts::{Halted, wide};
 use super::{Sample, Sim};
@@ -13,7 +14,7 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 /// Long enough to hide the cost of a submission, and far from the 2 s at which Windows resets a device.
-const BATCH_TIME: Duration = Duration::from_millis(50);
+pub const BATCH_TIME: Duration = Duration::from_millis(50);
 /// Agents drift too little in this many ticks to spoil their order.
 pub const TIDY_EVERY: u32 = 48;
 
@@ -80,20 +81,18 @@ impl Sim {
             let Some(mut batch) = flying.pop_front() else { break };
             let control =
                 self.engine.gpu.collect(&batch.staging, batch.submission).map_err(|error| self.during(error))?;
-            let halted = Halted::read(&control);
-            let finished = halted
-                .map_or(batch.tasks.len(), |halted| halted.job as usize + usize::from(halted.reason == Halt::Stop));
-            if report(&self.take_progress(&batch.tasks, finished, &control))?.is_break() {
+            let (halted, is_whole) = (Halted::read(&control), batch.tasks[0].step == 0);
+            if halted.is_some() {
+                batch.tasks.extend(flying.drain(..).flat_map(|batch| batch.tasks));
+            }
+            let (progress, now) = self.take_batch(batch.tasks, &control);
+            if report(&progress)?.is_break() {
                 pause = self.agenda.planned();
             }
             if let Some(halted) = halted {
-                let now = batch.tasks[halted.job as usize].now;
-                batch.tasks[halted.job as usize].step = halted.step;
-                let later: Vec<Task> = flying.drain(..).flat_map(|batch| batch.tasks).collect();
-                self.agenda.put_back(batch.tasks.drain(finished..).chain(later));
                 self.handle(halted, now, &control)?;
                 (depth, self.pace.weight) = (1, self.pace.weight / 4);
-            } else if batch.tasks[0].step == 0 {
+            } else if is_whole {
                 let fitting = batch.weight as f64 * BATCH_TIME.as_secs_f64() / started.elapsed().as_secs_f64();
                 (depth, self.pace.weight) = (2, (fitting as u64).min(2 * self.pace.weight.max(batch.weight)));
             }
@@ -134,6 +133,18 @@ impl Sim {
         self.engine.write_control(self.program.control.story(), &[0]);
         let staging = self.engine.gpu.staging(4 * u64::from(self.program.control.sample(rows)))?;
         Ok(Some(Batch { tasks, weight, submission: self.engine.submit(&jobs, &staging), staging }))
+    }
+
+    /// Takes in what `tasks` did, and puts back those that a halt cut off. Also gives the `Now` that it ended at.
+    pub(super) fn take_batch(&mut self, mut tasks: Vec<Task>, control: &[u32]) -> (Progress, Now) {
+        let Some(halted) = Halted::read(control) else {
+            return (self.take_progress(&tasks, tasks.len(), control), self.now);
+        };
+        let (job, finished) = (halted.job as usize, halted.job as usize + usize::from(halted.reason == Halt::Stop));
+        let taken = (self.take_progress(&tasks, finished, control), tasks[job].now);
+        tasks[job].step = halted.step;
+        self.agenda.put_back(tasks.drain(finished..));
+        taken
     }
 
     /// Takes in what the first `finished` of a batch's `tasks` did.
