@@ -118,6 +118,7 @@ fn figures(estimate: Option<Estimate>) -> [String; 4] {
 struct Course {
     /// The least ticks between the samples to keep. None keeps none.
     gap: Option<u32>,
+    last: u32,
     /// By tick and metric.
     values: BTreeMap<(u32, usize), Vec<f64>>,
     /// The runs that were sampled at each tick.
@@ -126,7 +127,8 @@ struct Course {
 
 impl Course {
     fn new(ticks: u32, is_drawn: bool) -> Self {
-        Self { gap: is_drawn.then_some(ticks.div_ceil(DRAWN_TICKS)), values: BTreeMap::new(), runs: BTreeMap::new() }
+        let gap = is_drawn.then_some(ticks.div_ceil(DRAWN_TICKS));
+        Self { gap, last: ticks, values: BTreeMap::new(), runs: BTreeMap::new() }
     }
 
     /// Appends a run's rows to `series`, each after `start`.
@@ -138,7 +140,8 @@ impl Course {
             let line = line.map_err(unreadable)?;
             series.0.write_with(|writer| writeln!(writer, "{start},{line}"))?;
             let mut cells = line.split(',');
-            let tick = cells.next().and_then(|tick| tick.parse::<u32>().ok()).filter(|tick| *tick >= next);
+            let tick =
+                cells.next().and_then(|tick| tick.parse::<u32>().ok()).filter(|tick| *tick >= self.last.min(next));
             let (Some(tick), Some(gap)) = (tick, self.gap) else { continue };
             next = tick.saturating_add(gap);
             *self.runs.entry(tick).or_default() += 1;

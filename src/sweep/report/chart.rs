@@ -98,7 +98,7 @@ impl Panel {
             .bold_line_style(RGBColor(232, 232, 232))
             .axis_style(INK)
             .label_style(FONT.into_font().color(&INK))
-            .y_labels(7)
+            .y_labels(9)
             .x_label_formatter(&x_label)
             .y_label_formatter(&|value| label(*value, spans[1]))
             .x_desc(&self.x.title)

@@ -1,13 +1,12 @@
 //! Decides which charts suit a sweep's design.
 
 use super::chart::{Axis, Curve, Panel, SYMBOLS, Style};
+use super::factor::Factor;
 use super::{code, escape};
 use crate::sweep::plan::Plan;
 use crate::sweep::stats::Estimate;
 use crate::sweep::tables::Findings;
-use crate::sweep::vary::Quantity;
 use plotters::style::RGBColor;
-use std::collections::HashMap;
 use std::fmt::Write as _;
 
 /// Okabe and Ito's colours, which those who are colour-blind can tell apart.
@@ -15,63 +14,6 @@ const COLORS: [u32; 7] = [0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56
 const MOST_CURVES: usize = 12;
 /// The most marks in one panel, to keep the page light.
 const MOST_MARKS: usize = 2000;
-
-/// The values of one varied name, and where each lies on an axis.
-struct Factor {
-    axis: Axis,
-    is_numeric: bool,
-    levels: Vec<(f64, String)>,
-    /// By setting.
-    level: Vec<usize>,
-}
-
-impl Factor {
-    fn new<'a>(name: &str, values: impl Iterator<Item = &'a str>) -> Self {
-        let (mut texts, mut known) = (Vec::new(), HashMap::new());
-        let mut number = |text| *known.entry(text).or_insert_with(|| (texts.len(), texts.push(text)).0);
-        let level = values.map(&mut number).collect();
-        let numbers = texts.iter().map(|text| Quantity::parse(text)).collect::<Option<Vec<_>>>();
-        let numbers = numbers.filter(|numbers| numbers.iter().all(|number| number.unit == numbers[0].unit));
-        let place = |nth: usize| numbers.as_ref().map_or(nth as f64, |numbers| numbers[nth].value);
-        let levels: Vec<(f64, String)> =
-            texts.iter().enumerate().map(|(nth, text)| (place(nth), (*text).into())).collect();
-        let mut factor =
-            Self { axis: Axis { title: name.into(), marks: Vec::new() }, is_numeric: numbers.is_some(), levels, level };
-        // Values are written on the axis where they have room. Names that have none are cut short, or skipped.
-        let room = (36.0 * factor.gap() / (factor.width() + factor.gap())) as usize;
-        if !factor.is_numeric || texts.iter().all(|text| text.len() < room) {
-            let cut = |(x, text): &(f64, String)| (*x, shortened(text, room.max(6) - 1));
-            factor.axis.marks = factor.levels.iter().step_by(6_usize.div_ceil(room.max(1))).map(cut).collect();
-            factor.axis.marks = if factor.is_numeric { factor.levels.clone() } else { factor.axis.marks };
-        } else if let Some(unit) = numbers.map(|numbers| numbers[0].unit.clone()).filter(|unit| !unit.is_empty()) {
-            factor.axis.title = format!("{name} ({unit})");
-        }
-        factor
-    }
-
-    fn places(&self) -> Vec<f64> {
-        let mut places: Vec<f64> = self.levels.iter().map(|level| level.0).collect();
-        places.sort_by(f64::total_cmp);
-        places
-    }
-
-    /// The least distance between two values.
-    fn gap(&self) -> f64 {
-        self.places().windows(2).map(|pair| pair[1] - pair[0]).reduce(f64::min).unwrap_or(1.0)
-    }
-
-    fn width(&self) -> f64 {
-        self.places().windows(2).map(|pair| pair[1] - pair[0]).sum()
-    }
-}
-
-/// Keeps the end, which is where paths differ.
-fn shortened(text: &str, most: usize) -> String {
-    match text.chars().count().saturating_sub(most) {
-        0 => text.into(),
-        extra => std::iter::once('…').chain(text.chars().skip(extra + 1)).collect(),
-    }
-}
 
 fn color(nth: usize, count: usize) -> RGBColor {
     if count <= COLORS.len() {
@@ -119,7 +61,19 @@ pub fn all(plan: &Plan, findings: &Findings) -> std::io::Result<String> {
         [x, by] if is_grid && by.levels.len() <= MOST_CURVES => figures.against(&metrics, x, Some(by))?,
         _ => metrics.iter().try_for_each(|metric| figures.scatter(*metric, &factors))?,
     }
-    figures.courses(&metrics).map(|()| figures.html)
+    figures.html.extend((!findings.courses.is_empty()).then_some("<h2>Time series</h2>\n"));
+    match &factors[..] {
+        _ if findings.courses.is_empty() => {}
+        [x, by] if is_grid && x.levels.len() <= MOST_CURVES && findings.courses.len() == plan.settings.len() => {
+            for (nth, (_, value)) in by.levels.iter().enumerate() {
+                let settings: Vec<usize> = (0..plan.settings.len()).filter(|it| by.level[*it] == nth).collect();
+                let case = format!(", for {}", code(&format!("{}={value}", by.name)));
+                figures.courses(&metrics, &settings, std::slice::from_ref(x), &case)?;
+            }
+        }
+        _ => figures.courses(&metrics, &findings.courses.keys().copied().collect::<Vec<_>>(), &factors, "")?,
+    }
+    Ok(figures.html)
 }
 
 impl Figures<'_> {
@@ -145,11 +99,9 @@ impl Figures<'_> {
         }
     }
 
-    /// The final values of some `settings`, moved sideways by `shift`.
-    fn curve(&self, metric: usize, x: &Factor, settings: impl Iterator<Item = usize>, shift: f64) -> Curve {
-        let mean = |setting: usize| {
-            Some((x.levels[x.level[setting]].0 + shift, Estimate::of(&self.findings.finals[setting][metric])?))
-        };
+    /// The mean final values of some settings, each at its place along the axis.
+    fn curve(&self, metric: usize, settings: impl Iterator<Item = (usize, f64)>) -> Curve {
+        let mean = |(setting, x): (usize, f64)| Some((x, Estimate::of(&self.findings.finals[setting][metric])?));
         let mut means: Vec<(f64, Estimate)> = settings.filter_map(mean).collect();
         means.sort_by(|a, b| a.0.total_cmp(&b.0));
         Curve { color: color(0, 1), symbol: 0, means, dots: Vec::new() }
@@ -157,21 +109,17 @@ impl Figures<'_> {
 
     /// A panel for each metric, with a curve for each value of a second name.
     fn against(&mut self, metrics: &[usize], x: &Factor, by: Option<&Factor>) -> std::io::Result<()> {
-        let (settings, seeds) = (0..self.plan.settings.len(), self.plan.request.seeds);
         let count = by.map_or(1, |by| by.levels.len());
-        let has_dots = by.is_none() && seeds > 1 && self.plan.run_count() <= MOST_MARKS;
-        // Curves and dots are set a little apart, so that none hides another.
-        let room = (0.5 * x.gap()).min(if x.levels.len() > 1 { 0.08 * x.width() } else { 1.0 });
+        let has_dots = by.is_none() && self.plan.request.seeds > 1 && self.plan.run_count() <= MOST_MARKS;
         let curve = |metric: usize, nth: usize| {
-            let own = settings.clone().filter(|setting| by.is_none_or(|by| by.level[*setting] == nth));
-            let shift = if seeds > 1 { room * ((nth as f64 + 0.5) / count as f64 - 0.5) } else { 0.0 };
+            let own = (0..self.plan.settings.len()).filter(|setting| by.is_none_or(|by| by.level[*setting] == nth));
             let dots = |setting: usize| {
                 let values = &self.findings.finals[setting][metric];
-                let aside = move |nth: usize| room * ((nth as f64 + 0.5) / values.len() as f64 - 0.5);
-                values.iter().enumerate().map(move |(nth, y)| (x.levels[x.level[setting]].0 + aside(nth), *y))
+                values.iter().enumerate().map(move |(nth, y)| (x.place(setting, nth, values.len()), *y))
             };
             let dots = own.clone().filter(|_| has_dots).flat_map(dots).collect();
-            Curve { color: color(nth, count), symbol: nth, dots, ..self.curve(metric, x, own, shift) }
+            let means = self.curve(metric, own.map(|setting| (setting, x.place(setting, nth, count))));
+            Curve { color: color(nth, count), symbol: nth, dots, ..means }
         };
         let panel = |metric: &usize| Panel {
             x: x.axis.clone(),
@@ -181,23 +129,26 @@ impl Figures<'_> {
         };
         let panels: Vec<Panel> = metrics.iter().map(panel).collect();
         let mut caption = String::from("Final metrics");
-        caption.extend((x.levels.len() > 1).then(|| format!(" against {}", code(&x.axis.title))));
-        caption.extend(by.map(|by| format!(", for each {}", code(&by.axis.title))));
+        caption.extend((x.levels.len() > 1).then(|| format!(" against {}", code(&x.name))));
+        caption.extend(by.map(|by| format!(", for each {}", code(&by.name))));
         caption += &format!(". {}{}", self.marks("bars"), if has_dots { " Pale dots are single runs." } else { "" });
-        let labels = |by: &Factor| by.levels.iter().map(|level| level.1.clone()).collect::<Vec<_>>();
-        self.add(&panels, &by.map_or(String::new(), |by| legend(&by.axis.title, &labels(by), true)), &caption)
+        self.add(&panels, &by.map_or(String::new(), |by| legend(&by.name, &by.labels(), true)), &caption)
     }
 
     /// One metric, with a panel for each name.
     fn scatter(&mut self, metric: usize, factors: &[Factor]) -> std::io::Result<()> {
         let (count, name) = (self.plan.settings.len(), &self.plan.metrics[metric]);
-        // An odd multiplier picks evenly from a grid, where a fixed stride could meet only one value of a name.
-        let shown = (0..count).filter(|nth| (*nth as u64 * 2_654_435_761 % count as u64) < MOST_MARKS as u64);
-        let panel = |x: &Factor| Panel {
-            x: x.axis.clone(),
-            y_title: name.clone(),
-            style: Style::Apart,
-            curves: vec![self.curve(metric, x, shown.clone(), 0.0)],
+        // A large prime shuffles a grid, in which a fixed stride could meet only one value of a name.
+        let shuffled = |setting: usize| (setting as u64 * 2_654_435_761 % count as u64) as usize;
+        let shown = (0..count).filter(|setting| shuffled(*setting) < MOST_MARKS);
+        let panel = |x: &Factor| {
+            let places = shown.clone().map(|it| (it, x.place(it, shuffled(it), count.min(MOST_MARKS))));
+            Panel {
+                x: x.axis.clone(),
+                y_title: name.clone(),
+                style: Style::Apart,
+                curves: vec![self.curve(metric, places)],
+            }
         };
         let panels: Vec<Panel> = factors.iter().map(panel).collect();
         let which = if count > MOST_MARKS { format!("{MOST_MARKS} of the") } else { "all".into() };
@@ -205,36 +156,38 @@ impl Figures<'_> {
         self.add(&panels, "", &format!("Final {name} against each varied name, for {which} {count} settings. {marks}"))
     }
 
-    fn courses(&mut self, metrics: &[usize]) -> std::io::Result<()> {
-        let (plan, courses) = (self.plan, &self.findings.courses);
-        if courses.is_empty() {
-            return Ok(());
-        }
-        let is_few = courses.len() <= MOST_CURVES;
-        let curve = |(nth, means): (usize, &Vec<(u32, Estimate)>)| {
-            let shown = |(tick, it): &(u32, Estimate)| {
-                ((*tick).into(), Estimate { spread: it.spread.filter(|_| is_few), ..*it })
-            };
-            let color = if is_few { color(nth, courses.len()) } else { RGBColor(90, 150, 195) };
-            Curve { color, symbol: 0, means: means.iter().map(shown).collect(), dots: Vec::new() }
+    /// The time series of some `settings`, which differ in `factors` and have `case` in common.
+    fn courses(
+        &mut self,
+        metrics: &[usize],
+        settings: &[usize],
+        factors: &[Factor],
+        case: &str,
+    ) -> std::io::Result<()> {
+        let (plan, is_few) = (self.plan, settings.len() <= MOST_CURVES);
+        let curve = |metric: usize, nth: usize| {
+            let course = self.findings.courses.get(&settings[nth]).into_iter().flat_map(|course| &course[metric]);
+            let means =
+                course.map(|(tick, it)| ((*tick).into(), Estimate { spread: it.spread.filter(|_| is_few), ..*it }));
+            let color = if is_few { color(nth, settings.len()) } else { RGBColor(90, 150, 195) };
+            Curve { color, symbol: 0, means: means.collect(), dots: Vec::new() }
         };
         let panel = |metric: &usize| Panel {
             x: Axis { title: "tick".into(), marks: Vec::new() },
             y_title: plan.metrics[*metric].clone(),
             style: Style::Band,
-            curves: courses.values().map(|course| &course[*metric]).enumerate().map(curve).collect(),
+            curves: (0..settings.len()).map(|nth| curve(*metric, nth)).collect(),
         };
-        let labels: Vec<String> = courses.keys().map(|setting| plan.settings[*setting].values.join(", ")).collect();
-        let title = plan.names().collect::<Vec<_>>().join(", ");
-        let legend = if is_few && labels.len() > 1 { legend(&title, &labels, false) } else { String::new() };
-        let mut caption = match is_few {
-            true => format!("Metrics over time. {}", self.marks("bands")),
-            false => {
-                format!("Metrics over time: the means of {} of the {} settings.", labels.len(), plan.settings.len())
-            }
+        let panels: Vec<Panel> = metrics.iter().map(panel).collect();
+        let joined = |part: &dyn Fn(&Factor) -> String| factors.iter().map(part).collect::<Vec<_>>().join(", ");
+        let labels: Vec<String> = settings.iter().map(|it| joined(&|x| x.levels[x.level[*it]].1.clone())).collect();
+        let legend = (is_few && labels.len() > 1).then(|| legend(&joined(&|x| x.name.clone()), &labels, false));
+        let mut caption = match settings.len() {
+            _ if is_few => format!("Metrics over time{case}. {}", self.marks("bands")),
+            all if all == plan.settings.len() => "Metrics over time. Each line is the mean of one setting.".into(),
+            some => format!("Metrics over time, for {some} of the settings. Each line is the mean of one."),
         };
         caption.extend(plan.base.stop.is_some().then_some(" A line ends where the first of its runs stopped."));
-        self.html += "<h2>Time series</h2>\n";
-        self.add(&metrics.iter().map(panel).collect::<Vec<_>>(), &legend, &caption)
+        self.add(&panels, &legend.unwrap_or_default(), &caption)
     }
 }

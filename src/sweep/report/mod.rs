@@ -1,6 +1,7 @@
 //! A sweep as one HTML page that needs no other file. Users' text enters it only through `escape` and the charts.
 
 mod chart;
+mod factor;
 mod figures;
 
 use super::plan::Plan;
@@ -25,7 +26,8 @@ fn counted(count: usize, thing: &str) -> String {
 }
 
 pub fn html(plan: &Plan, findings: &Findings) -> std::io::Result<String> {
-    let (world, style) = (escape(&plan.request.world), include_str!("style.css"));
+    let file = std::path::Path::new(&plan.request.world).file_name().unwrap_or_default();
+    let (world, style) = (escape(&file.to_string_lossy()), include_str!("style.css"));
     let (facts, failures) = (facts(plan, findings), failures(plan, findings));
     let (figures, table) = (figures::all(plan, findings)?, table(plan, findings));
     Ok(format!(
@@ -80,14 +82,16 @@ fn failures(plan: &Plan, findings: &Findings) -> String {
     text + &if count > MOST_FAILURES { format!("<p>And {} more.</p>\n", count - MOST_FAILURES) } else { String::new() }
 }
 
-/// Enough decimals for two digits of the narrowest interval in a column, or else for four of its largest mean.
+/// Enough decimals for two digits of a typical interval in a column, or else for four of its largest mean.
 fn decimals(estimates: &[Option<Estimate>]) -> usize {
     let estimates = || estimates.iter().flatten();
     let largest = estimates().map(|estimate| estimate.mean.abs()).fold(0.0, f64::max);
     let margins = estimates().filter_map(|estimate| Some(estimate.spread?.margin)).filter(|margin| *margin > 0.0);
     let places = |value: f64, digits: f64| (digits - 1.0 - value.log10().floor()).clamp(0.0, 50.0) as usize;
-    match margins.reduce(f64::min) {
-        Some(margin) => places(margin, 2.0).min(places(largest, 5.0)),
+    let mut margins: Vec<f64> = margins.collect();
+    margins.sort_by(f64::total_cmp);
+    match margins.get(margins.len() / 4) {
+        Some(margin) => places(*margin, 2.0).min(places(largest, 5.0)),
         None if estimates().all(|estimate| estimate.mean.fract() == 0.0) => 0,
         None => places(largest, 4.0),
     }
@@ -99,11 +103,10 @@ fn table(plan: &Plan, findings: &Findings) -> String {
         let estimates: Vec<Option<Estimate>> = shown.iter().map(|finals| Estimate::of(&finals[metric])).collect();
         let places = decimals(&estimates);
         let cell = |estimate: Option<Estimate>| {
-            let Some(Estimate { count, mean, spread }) = estimate else { return "–".into() };
-            let margin = spread.map_or(String::new(), |spread| format!(" <small>± {:.places$}</small>", spread.margin));
-            let few =
-                if count < plan.request.seeds as usize { format!(" <small>(n = {count})</small>") } else { "".into() };
-            format!("{mean:.places$}{margin}{few}")
+            let Some(Estimate { count, mean, spread }) = estimate else { return "<td>–</td><td></td>".into() };
+            let mut rest = spread.map_or(String::new(), |spread| format!("± {:.places$}", spread.margin));
+            rest.extend((count < plan.request.seeds as usize).then(|| format!(" (n = {count})")));
+            format!("<td>{mean:.places$}</td><td class=\"margin\">{rest}</td>")
         };
         estimates.into_iter().map(cell).collect::<Vec<String>>()
     };
@@ -118,12 +121,12 @@ fn table(plan: &Plan, findings: &Findings) -> String {
     }
     text += ".</caption>\n<thead><tr>";
     text.extend(plan.names().map(|name| format!("<th class=\"varied\">{}</th>", escape(name))));
-    text.extend(plan.metrics.iter().map(|name| format!("<th>{}</th>", escape(name))));
+    text.extend(plan.metrics.iter().map(|name| format!("<th colspan=\"2\">{}</th>", escape(name))));
     text += "</tr></thead>\n";
     for (row, setting) in plan.settings.iter().take(shown.len()).enumerate() {
         text += "<tr>";
         text.extend(setting.values.iter().map(|value| format!("<td class=\"varied\">{}</td>", escape(value))));
-        text.extend(columns.iter().map(|column| format!("<td>{}</td>", column[row])));
+        text.extend(columns.iter().map(|column| column[row].as_str()));
         text += "</tr>\n";
     }
     text + "</table>\n"
