@@ -1,125 +1,206 @@
-// Drawing into the output buffer: a header, the finished pixels, then working words for each pixel.
-// Agents are counted into bins: one a cell when cells are larger than pixels, and otherwise one a pixel.
+// Surveys a window on the world into the output buffer. The window is cut into square bins, each about a pixel or
+// else one cell. From near, agents are listed as figures; from afar, they are counted into the bins.
+// Every sum is an integer, so a picture does not depend on the order of agents or on bands.
 
-const FLOOR_COLOR: vec3<f32> = vec3(16.0, 18.0, 27.0);
-const WALL_COLOR: vec3<f32> = vec3(104.0, 112.0, 130.0);
+// The header. See `Window` in `draw.rs`.
+const SHEET_SIZE: u32 = 0u;
+const SHEET_CORNER: u32 = 2u;
+const BIN_SHIFT: u32 = 4u;
+const FIGURE_ROOM: u32 = 5u;
+const FIGURE_COUNT: u32 = 6u;
 
-// A pixel's working words: the ground's three channels, the agents' three, their number, and a shape.
-const GROUND: u32 = 0u;
-const AGENTS: u32 = 3u;
-const CROWD: u32 = 6u;
-const SHAPE: u32 = 7u;
+// A bin's words: its colour, two of light from fields, then a colour sum and a count for what is fixed and what moves.
+const COLOR: u32 = 0u;
+const LIGHT: u32 = 1u;
+const STILL: u32 = 3u;
+const MOVING: u32 = 7u;
 
-fn picture_size() -> vec2<u32> {
-    return vec2(get_output(0u), get_output(1u));
+fn sheet_size() -> vec2<u32> {
+    return vec2(get_output(SHEET_SIZE), get_output(SHEET_SIZE + 1u));
 }
 
-fn cells_per_pixel() -> f32 {
-    return float_of(get_output(4u));
+fn sheet_corner() -> vec2<i32> {
+    return vec2<i32>(vec2(get_output(SHEET_CORNER), get_output(SHEET_CORNER + 1u)));
 }
 
-// The world's coordinates at a point of the picture.
-fn spot_at(pixel: vec2<f32>) -> vec2<f32> {
-    return vec2(float_of(get_output(2u)), float_of(get_output(3u))) + pixel * cells_per_pixel();
+fn bin_count() -> u32 {
+    return sheet_size().x * sheet_size().y;
 }
 
-fn corner_of(pixel: u32) -> vec2<f32> {
-    return vec2<f32>(vec2(pixel % picture_size().x, pixel / picture_size().x));
+fn bin_word(bin: u32, word: u32) -> u32 {
+    return SHEET + bin_count() * word + bin;
 }
 
-fn work(pixel: u32, word: u32) -> u32 {
-    return HEADER + picture_size().x * picture_size().y * (1u + word) + pixel;
+fn bin_place(bin: u32) -> vec2<u32> {
+    let row = bin / sheet_size().x;
+    return vec2(bin - row * sheet_size().x, row);
 }
 
-fn unpack_color(color: i32) -> vec3<u32> {
-    return (vec3(u32(color)) >> vec3(0u, 8u, 16u)) & vec3(255u);
+fn place_of_cell(cell: vec2<i32>) -> vec2<u32> {
+    return vec2<u32>((cell - sheet_corner()) >> vec2(get_output(BIN_SHIFT)));
 }
 
-fn add_color(pixel: u32, word: u32, color: vec3<u32>) {
-    add_output(work(pixel, word), color.r);
-    add_output(work(pixel, word + 1u), color.g);
-    add_output(work(pixel, word + 2u), color.b);
+fn is_surveyed(cell: vec2<i32>) -> bool {
+    return all(place_of_cell(cell) < sheet_size());
 }
 
-fn color_sum(pixel: u32, word: u32) -> vec3<f32> {
-    return vec3<f32>(vec3(get_output(work(pixel, word)), get_output(work(pixel, word + 1u)), get_output(work(pixel, word + 2u))));
+fn is_shown(kind: u32) -> bool {
+    return ((get_output(SHOWN_KINDS + kind / 32u) >> (kind % 32u)) & 1u) != 0u;
 }
 
-fn is_in_world(spot: vec2<f32>) -> bool {
-    return all(spot >= vec2(0.0)) && all(spot < vec2<f32>(SIZE));
+fn unpack_color(color: u32) -> vec3<u32> {
+    return (vec3(color) >> vec3(0u, 8u, 16u)) & vec3(255u);
 }
 
-fn samples_across() -> u32 {
-    return u32(clamp(ceil(cells_per_pixel()), 1.0, 4.0));
+fn sample_count() -> u32 {
+    return 1u << min(2u * get_output(BIN_SHIFT), 4u);
 }
 
-// Where `value` lies in the range that a field's two header words hold.
-fn in_range(value: f32, field: u32) -> f32 {
-    let low = unorder_float(~get_output(RANGES + 2u * field));
-    let high = unorder_float(get_output(RANGES + 2u * field + 1u));
-    return select(f32(high > 0.0), (value - low) / (high - low), high > low);
+// Every cell of a small bin. In a larger one, 16 that share no row or column, so that no thin wall slips between.
+fn sample_cell(place: vec2<u32>, nth: u32) -> vec2<i32> {
+    let shift = get_output(BIN_SHIFT);
+    let first = vec2<u32>(sheet_corner()) + (place << vec2(shift));
+    let luck = scramble(first.x | (first.y << 16u));
+    let jitter = vec2(luck, luck >> 16u) & vec2((1u << shift) - 1u);
+    let spread = ((vec2(nth, (7u * nth + 3u) & 15u) << vec2(shift)) + jitter) >> vec2(4u);
+    let within = select(spread, vec2(nth & ((1u << shift) - 1u), nth >> shift), shift <= 2u);
+    return min(vec2<i32>(first + within), SIZE - 1);
 }
 
-fn lighten(under: vec3<f32>, over: vec3<f32>) -> vec3<f32> {
-    return under + max(over - FLOOR_COLOR, vec3(0.0)) * (1.0 - under / 255.0);
+// Cells spread evenly over the whole world, from which the CPU takes a field's range.
+fn probe_cell(nth: u32) -> vec2<i32> {
+    let grid = min(vec2<u32>(SIZE), vec2(PROBES));
+    let place = vec2(nth % grid.x, nth / grid.x);
+    let first = place * vec2<u32>(SIZE) / grid;
+    let luck = scramble(nth);
+    return vec2<i32>(first + vec2(luck & 0xffffu, luck >> 16u) % ((place + 1u) * vec2<u32>(SIZE) / grid - first));
 }
 
-fn draw_ground(pixel: u32) {
-    let across = samples_across();
-    var sum = vec3(0.0);
-    for (var index = 0u; index < across * across; index++) {
-        let spot = spot_at(corner_of(pixel) + (vec2<f32>(vec2(index % across, index / across)) + 0.5) / f32(across));
-        here = vec2<i32>(floor(spot));
-        if is_in_world(spot) && in_band(here.y) {
-            take_dice(0u, vec2(pack_cell(here), 0u));
-            sum += ground_color();
+fn level_of(value: f32, is_log: bool) -> f32 {
+    return select(value, select(float_of(INFINITY), log2(max(value, 1e-37)), value > 0.0), is_log);
+}
+
+// `ramp` is where the field's scale and colours lie in the header. The kernel supplies `level_here`.
+fn add_light(bin: u32, ramp: u32) {
+    let place = bin_place(bin);
+    let is_log = get_output(ramp) != 0u;
+    let low = float_of(get_output(ramp + 1u));
+    let gain = float_of(get_output(ramp + 2u));
+    let samples = sample_count();
+    var light = vec3(0u);
+    var nth = 0u;
+    loop {
+        here = sample_cell(place, nth);
+        if in_band(here.y) {
+            let level = level_here(is_log);
+            let shade = u32(saturate((select(low, level, is_finite(level)) - low) * gain) * 255.0 + 0.5);
+            light += select(vec3(0u), unpack_color(get_output(ramp + 3u + shade)), is_finite(level));
         }
+        nth++;
+        if nth == samples { break; }
     }
-    add_color(pixel, GROUND, vec3<u32>(round(sum)));
+    let earlier = get_output(bin_word(bin, LIGHT));
+    let both = min(light.rg + vec2(earlier & 0xffffu, earlier >> 16u), vec2(0xffffu));
+    set_output(bin_word(bin, LIGHT), both.x | (both.y << 16u));
+    set_output(bin_word(bin, LIGHT + 1u), get_output(bin_word(bin, LIGHT + 1u)) + light.b);
 }
 
-// A cell's bin, or -1 if it is out of the picture.
-fn bin_of(cell: vec2<i32>) -> i32 {
-    let origin = spot_at(vec2(0.0));
-    let is_close = cells_per_pixel() < 1.0;
-    let bin = vec2<i32>(floor(select((vec2<f32>(cell) + 0.5 - origin) / cells_per_pixel(), vec2<f32>(cell) - floor(origin), is_close)));
-    return select(-1, bin.y * i32(picture_size().x) + bin.x, all(vec2<u32>(bin) < picture_size()));
-}
-
-// `shape` is 1 for a square, and 2 plus the heading for an arrowhead.
-fn draw_agent(color: i32, shape: u32) {
-    let bin = bin_of(here);
-    if bin >= 0 {
-        add_color(u32(bin), AGENTS, unpack_color(color));
-        add_output(work(u32(bin), CROWD), 1u);
-        max_output(work(u32(bin), SHAPE), shape);
+// The kernel supplies `ground_here`: the colour of a wall or tile, with 1 above it; or else 0.
+fn add_ground(bin: u32) {
+    let place = bin_place(bin);
+    let samples = sample_count();
+    var sum = vec4(0u);
+    var nth = 0u;
+    loop {
+        here = sample_cell(place, nth);
+        if in_band(here.y) {
+            take_dice(0u, vec2(pack_cell(here), 0u));
+            let ground = ground_here();
+            sum += vec4(unpack_color(ground), ground >> 24u);
+        }
+        nth++;
+        if nth == samples { break; }
+    }
+    if sum.a != 0u {
+        add_to_bin(bin, STILL, sum << vec4(max(2u * get_output(BIN_SHIFT), 4u) - 4u));
     }
 }
 
-// How much of a pixel at `within` a cell, from -0.5 to 0.5, the shape covers.
-fn coverage(shape: u32, within: vec2<f32>) -> f32 {
-    var outside = max(abs(within.x), abs(within.y)) - 0.44;
-    if shape >= 2u {
-        let turn = radians(in_degrees(i32(shape) - 2));
-        let along = dot(within, vec2(sin(turn), -cos(turn)));
-        let across = abs(dot(within, vec2(cos(turn), sin(turn))));
-        outside = max(across * 0.9 + (along - 0.5) * 0.43, -along - 0.34);
-    }
-    // Small shapes would only blur, so they fill their cells.
-    return select(clamp(0.5 - outside / cells_per_pixel(), 0.0, 1.0), 1.0, cells_per_pixel() > 0.15);
+fn add_to_bin(bin: u32, layer: u32, sum: vec4<u32>) {
+    add_output(bin_word(bin, layer), sum.r);
+    add_output(bin_word(bin, layer + 1u), sum.g);
+    add_output(bin_word(bin, layer + 2u), sum.b);
+    add_output(bin_word(bin, layer + 3u), sum.a);
 }
 
-fn compose(pixel: u32) {
-    var color = color_sum(pixel, GROUND) / f32(samples_across() * samples_across());
-    let spot = spot_at(corner_of(pixel) + 0.5);
-    let is_close = cells_per_pixel() < 1.0;
-    let bin = select(i32(pixel), bin_of(vec2<i32>(floor(spot))), is_close);
-    if bin >= 0 && is_in_world(spot) {
-        let crowd = f32(get_output(work(u32(bin), CROWD)));
-        // The root keeps a lone agent in sight when a pixel covers many cells.
-        let far = sqrt(min(crowd / (cells_per_pixel() * cells_per_pixel()), 1.0));
-        let share = select(far, coverage(get_output(work(u32(bin), SHAPE)), fract(spot) - 0.5), is_close);
-        color = select(color, mix(color, color_sum(u32(bin), AGENTS) / max(crowd, 1.0), share), crowd > 0.0);
+fn count_agent(layer: u32, color: u32) {
+    let place = place_of_cell(here);
+    add_to_bin(place.y * sheet_size().x + place.x, layer, vec4(unpack_color(color), 1u));
+}
+
+// See `Figure` in `draw.rs`.
+fn add_figure(kind: u32, who: u32, color: u32, bearing: u32) {
+    let nth = add_output(FIGURE_COUNT, 1u);
+    if nth < get_output(FIGURE_ROOM) {
+        let at = bin_word(0u, BIN_WORDS) + 4u * nth;
+        set_output(at, pack_cell(here));
+        set_output(at + 1u, who);
+        set_output(at + 2u, color | (kind << 24u));
+        set_output(at + 3u, bearing);
     }
-    set_output(HEADER + pixel, pack4x8unorm(vec4(color / 255.0, 1.0)));
+}
+
+// A cell remembers the last thing said in it: the phrase, and above that the low bits of the tick.
+fn speech_word(phrase: u32) -> u32 {
+    return ((now.tick + 1u) << PHRASE_BITS) | phrase;
+}
+
+fn add_speech(word: u32) {
+    if word != 0u && (speech_word(0xffffffffu >> (32u - PHRASE_BITS)) - word) >> PHRASE_BITS < SPEECH_TICKS {
+        add_figure(SPEECH, word & ((1u << PHRASE_BITS) - 1u), 0u, 0u);
+    }
+}
+
+// The mean colour of a layer, and its count for each cell.
+fn layer_in(bin: u32, layer: u32) -> vec4<f32> {
+    let sum = vec3(get_output(bin_word(bin, layer)), get_output(bin_word(bin, layer + 1u)), get_output(bin_word(bin, layer + 2u)));
+    let count = f32(get_output(bin_word(bin, layer + 3u)));
+    return vec4(vec3<f32>(sum) / (255.0 * max(count, 1.0)), min(count / f32(1u << (2u * get_output(BIN_SHIFT))), 1.0));
+}
+
+// Larger bins keep those who move apart, for `soften`.
+fn finish_bin(bin: u32) {
+    var color = unpack4x8unorm(FLOOR_COLOR).rgb;
+    if HAS_LIGHT {
+        let both = get_output(bin_word(bin, LIGHT));
+        let light = vec3<f32>(vec3(both & 0xffffu, both >> 16u, get_output(bin_word(bin, LIGHT + 1u))));
+        color = min(color + light / f32(255u * sample_count()), vec3(1.0));
+    }
+    if HAS_STILL {
+        let still = layer_in(bin, STILL);
+        color = mix(color, still.rgb, still.a);
+    }
+    if HAS_MOVING {
+        let moving = layer_in(bin, MOVING);
+        // A thin crowd gets more than its share, to stay in sight.
+        let share = moving.a * 1.5 / (moving.a + 0.5);
+        let is_cell = get_output(BIN_SHIFT) == 0u;
+        set_output(bin_word(bin, MOVING), pack4x8unorm(vec4(moving.rgb, 1.0) * share));
+        color = mix(color, moving.rgb, select(0.0, share, is_cell));
+    }
+    set_output(bin_word(bin, COLOR), pack4x8unorm(vec4(color, 1.0)));
+}
+
+fn moving_across(x: u32, y: u32) -> vec4<f32> {
+    let row = bin_word(y * sheet_size().x, MOVING);
+    let sides = unpack4x8unorm(get_output(row + max(x, 1u) - 1u)) + unpack4x8unorm(get_output(row + min(x + 1u, sheet_size().x - 1u)));
+    return 0.25 * sides + 0.5 * unpack4x8unorm(get_output(row + x));
+}
+
+// Spreads each crowd over the bins around it, so that an agent who crosses into the next makes no sparkle.
+fn soften(bin: u32) {
+    let place = bin_place(bin);
+    let sides = moving_across(place.x, max(place.y, 1u) - 1u) + moving_across(place.x, min(place.y + 1u, sheet_size().y - 1u));
+    let moving = 0.25 * sides + 0.5 * moving_across(place.x, place.y);
+    set_output(bin_word(bin, COLOR), pack4x8unorm(unpack4x8unorm(get_output(bin_word(bin, COLOR))) * (1.0 - moving.a) + moving));
 }

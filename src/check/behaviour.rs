@@ -6,7 +6,8 @@ use super::values::tables;
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{
-    Errand, Expr, Field, Flow, Gate, Goal, KindId, Number, Op, Operator, Pace, Physics, Solidity, Spot, Stmt, Ty,
+    Errand, Expr, Field, Flow, Gate, Goal, KindId, NeedTitle, Number, Op, Operator, Pace, Physics, Solidity, Spot,
+    Stmt, Ty,
 };
 use crate::world::Node;
 
@@ -89,8 +90,7 @@ impl Checker {
         }
         let (name, span) = (format!("{}_heatmap", self.model.kinds[kind].name), node.span);
         self.require_unused(&name, span);
-        let colors = Some((0..=16).map(|step| colorous::INFERNO.eval_rational(step, 19).into_array()).collect());
-        let field = self.add_field(Field { colors, ..Field::new(name, span, Physics::Layer { update: None }) });
+        let field = self.add_field(Field::new(name, span, Physics::Layer { update: None }));
         self.model.kinds[kind].heatmap = Some(field);
         let seconds = Expr::leaf(Op::Constant(Number::Float(self.model.clock.dt)), Ty::Float, span);
         Ok(Some(Stmt::Deposit(field, seconds)))
@@ -138,11 +138,17 @@ impl Checker {
             return fail(Diagnostic::new(node.span, "this need has no `do` script"));
         };
         let (locals, waits) = (self.locals.len(), self.waits);
-        let mut script = vec![Stmt::Note(self.add_note(format!("chooses the need \"{name}\""), true))];
+        let note = self.add_note(format!("chooses the need \"{name}\""), true);
+        let mut script = vec![Stmt::Note(note)];
         script.extend(self.script(written, Scope::agent(kind, Effects::Lasting))?);
         if self.waits > waits {
             self.lasting.extend(locals..self.locals.len());
         }
-        Ok(Need { when, script, waits: waits + 1..=self.waits, is_interruptible: is_interruptible.unwrap_or(true) })
+        Ok(Need {
+            when,
+            script,
+            title: NeedTitle { name, span: written.span, note, waits: waits + 1..=self.waits },
+            is_interruptible: is_interruptible.unwrap_or(true),
+        })
     }
 }

@@ -1,25 +1,14 @@
 //! `[fields.NAME]`.
 
 use super::names::Scope;
-use super::values::{ANY_FLOAT, choice, color, list, text};
+use super::values::{ANY_FLOAT, choice, list, text};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::model::{Color, Field, FieldId, Op, Physics, SelectorId, Source, Start, Ty};
+use crate::model::{Field, FieldId, Op, Physics, SelectorId, Source, Start, Ty};
 use crate::script::parse_expression;
 use crate::world::{Node, Text, Value, raster};
 
 const MOST_SUBSTEPS: u64 = 4096;
-
-const COLOR_MAPS: [(&str, colorous::Gradient); 8] = [
-    ("viridis", colorous::VIRIDIS),
-    ("magma", colorous::MAGMA),
-    ("inferno", colorous::INFERNO),
-    ("plasma", colorous::PLASMA),
-    ("cividis", colorous::CIVIDIS),
-    ("turbo", colorous::TURBO),
-    ("cool", colorous::COOL),
-    ("warm", colorous::WARM),
-];
 
 impl Checker {
     /// Gives every field its name and type, and returns their tables.
@@ -40,10 +29,13 @@ impl Checker {
 
     fn physics(&mut self, node: &Node, span: Span) -> Checked<Physics> {
         let types: [(&str, &[&str]); 4] = [
-            ("scent", &["type", "init", "file", "substeps", "colors", "sources", "blocked_by"]),
-            ("diffusion", &["type", "init", "file", "substeps", "colors", "sources", "spread", "decay"]),
-            ("distance", &["type", "colors", "sources"]),
-            ("layer", &["type", "init", "file", "colors", "update"]),
+            ("scent", &["type", "init", "file", "substeps", "colors", "scale", "range", "sources", "blocked_by"]),
+            (
+                "diffusion",
+                &["type", "init", "file", "substeps", "colors", "scale", "range", "sources", "spread", "decay"],
+            ),
+            ("distance", &["type", "colors", "scale", "range", "sources"]),
+            ("layer", &["type", "init", "file", "colors", "scale", "range", "update"]),
         ];
         let missing = Diagnostic::new(span, "this field needs a `type`");
         let type_node =
@@ -73,7 +65,7 @@ impl Checker {
         let is_scent = matches!(field.physics, Physics::Scent { .. });
         let values = self.key(node, "file", |checker, node| checker.field_file(node, is_scent)).map(Start::Values);
         field.start = self.key(node, "init", per_cell).map(Start::Expr).or(values).unwrap_or(Start::Zero);
-        field.colors = self.key(node, "colors", |_, node| color_map(node));
+
         field.sources = match &mut field.physics {
             Physics::Scent { blocked_by, .. } => {
                 *blocked_by = self.key(node, "blocked_by", Self::selector_list).unwrap_or_default();
@@ -163,20 +155,4 @@ impl Checker {
         }
         Ok(sources)
     }
-}
-
-/// The name of a colour map, one colour to shade towards, or a list of colours from low to high.
-fn color_map(node: &Node) -> Checked<Vec<Color>> {
-    if let Value::Text(name) = &node.value {
-        return match (choice(node, "colour map", &COLOR_MAPS), color(name, node.span)) {
-            (Ok(gradient), _) => Ok((0..17).map(|step| gradient.eval_rational(step, 17).into_array()).collect()),
-            (_, Ok(single)) => Ok(vec![[0; 3], single]),
-            (Err(error), _) => Err(error),
-        };
-    }
-    let colors: Vec<Color> = list(node)?.iter().map(|item| color(text(item)?, item.span)).collect::<Checked<_>>()?;
-    if !(2..=32).contains(&colors.len()) {
-        return fail(Diagnostic::new(node.span, "a list of colours takes 2 to 32 of them"));
-    }
-    Ok(colors)
 }

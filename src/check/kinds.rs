@@ -1,10 +1,10 @@
 //! `[kinds.NAME]`.
 
-use super::names::{Effects, Scope};
-use super::values::{color_expr, list, text};
+use super::names::Scope;
+use super::values::list;
 use super::{Checked, Checker, fail, intern};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::model::{Amount, Expr, Kind, KindId, Number, Op, Operator, Placement, Slot, Ty, Var};
+use crate::model::{Amount, Kind, KindId, Number, Placement, Slot, Ty, Var};
 use crate::world::{Entry, Node, Value};
 use std::collections::HashSet;
 
@@ -32,6 +32,10 @@ impl Checker {
                 "where",
                 "solid",
                 "color",
+                "shape",
+                "sprite",
+                "size",
+                "carries",
                 "poses",
                 "vars",
                 "init",
@@ -73,30 +77,6 @@ impl Checker {
         Some(Var { name: "pose".into(), ty: self.enum_of(names), first: Number::Int(0), is_hidden: true, span })
     }
 
-    /// The colour of each pose, as a choice between them.
-    fn pose_colors(&self, kind: KindId, poses: &Node) -> Checked<Expr> {
-        let vars = &self.model.kinds[kind].vars;
-        let var = vars.iter().position(|var| var.is_hidden).ok_or(None)?;
-        let colors: Vec<Expr> =
-            poses.entries().iter().map(|pose| color_expr(text(&pose.node)?, pose.node.span)).collect::<Checked<_>>()?;
-        // Halving keeps the choices shallow, however many poses there are.
-        fn choose(pose: &Expr, colors: &[Expr], first: usize) -> Expr {
-            let (low, high) = colors.split_at(colors.len() / 2);
-            if low.is_empty() {
-                return high[0].clone();
-            }
-            let is_low =
-                Expr::test(Operator::Less, pose.clone(), Expr::int((first + low.len()) as i32, pose.ty, pose.span));
-            Expr::new(
-                Op::If,
-                vec![is_low, choose(pose, low, first), choose(pose, high, first + low.len())],
-                Ty::Color,
-                pose.span,
-            )
-        }
-        Ok(choose(&Expr::leaf(Op::Read(Slot::Var(var)), vars[var].ty, poses.span), &colors, 0))
-    }
-
     pub(super) fn find_tiles(&mut self, nodes: &[&Node]) {
         let types: Vec<Ty> = self.model.kinds.iter().flat_map(|kind| &kind.vars).map(|var| var.ty).collect();
         for (id, (kind, node)) in self.model.kinds.iter_mut().zip(nodes).enumerate() {
@@ -121,18 +101,6 @@ impl Checker {
         }
         if self.errors.is_empty() {
             self.require_room();
-        }
-    }
-
-    pub(super) fn colors(&mut self, nodes: &[&Node]) {
-        for (kind, node) in nodes.iter().enumerate() {
-            self.model.kinds[kind].color = self.key(node, "color", |checker, node| match text(node)? {
-                choice if choice.contains('{') => checker.expr_key(node, &Scope::agent(kind, Effects::None), Ty::Color),
-                name => color_expr(name, node.span),
-            });
-            let by_pose = self.key(node, "poses", |checker, poses| checker.pose_colors(kind, poses));
-            let color = &mut self.model.kinds[kind].color;
-            *color = by_pose.or(color.take());
         }
     }
 

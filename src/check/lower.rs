@@ -6,7 +6,7 @@
 
 use super::script::always_yields;
 use crate::diagnostic::Span;
-use crate::model::{Block, ClockPart, Exit, Expr, Flow, Gate, Number, Op, Operator, Round, Stmt, Ty};
+use crate::model::{Block, ClockPart, Exit, Expr, Flow, Gate, NeedTitle, Number, Op, Operator, Pause, Round, Stmt, Ty};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
@@ -33,8 +33,7 @@ pub struct Trip {
 pub struct Need {
     pub when: Option<Expr>,
     pub script: Vec<Stmt>,
-    /// The numbers of its waits.
-    pub waits: RangeInclusive<i32>,
+    pub title: NeedTitle,
     pub is_interruptible: bool,
 }
 
@@ -44,8 +43,8 @@ pub fn lower(flow: Flow, Scripts { opening, needs, init, trips }: Scripts) -> Fl
         Lowering { flow, trips, waiting: None, after_waits: BTreeMap::new(), loops: 0, copy: 0, gate: Gate::ALWAYS };
     if !opening.is_empty() || !needs.is_empty() {
         let entry = lowering.open();
-        lowering.flow.sleeps_soundly =
-            opening.is_empty() && needs.iter().skip(1).all(|need| need.waits.is_empty() || !need.is_interruptible);
+        lowering.flow.sleeps_soundly = opening.is_empty()
+            && needs.iter().skip(1).all(|need| need.title.waits.is_empty() || !need.is_interruptible);
         lowering.script(opening);
         lowering.needs(needs);
         lowering.flow.rounds = rounds_from(&lowering.flow, BTreeSet::from([entry]));
@@ -171,10 +170,11 @@ impl Lowering {
     }
 
     fn needs(&mut self, needs: Vec<Need>) {
-        if needs.iter().any(|need| !need.waits.is_empty()) {
+        if needs.iter().any(|need| !need.title.waits.is_empty()) {
             let waiting = Waiting { at: self.local(Ty::Int), until: self.local(Ty::Int) };
             self.flow.lasting.extend([waiting.at, waiting.until]);
-            (self.waiting, self.flow.alarm) = (Some(waiting), Some(waiting.until));
+            (self.waiting, self.flow.paused_at, self.flow.alarm) =
+                (Some(waiting), Some(waiting.at), Some(waiting.until));
             // An agent whose script ended with a wait is idle when that is over, and so acts in that very tick.
             let finals: Vec<i32> = needs.iter().flat_map(|need| final_waits(&need.script, &self.trips)).collect();
             for wait in finals {
@@ -183,13 +183,17 @@ impl Lowering {
             }
         }
         // A need that cannot be interrupted is looked for before any other is considered.
-        let early: Vec<Option<usize>> =
-            needs.iter().map(|need| (!need.is_interruptible && !need.waits.is_empty()).then(|| self.fork())).collect();
+        let early: Vec<Option<usize>> = needs
+            .iter()
+            .map(|need| (!need.is_interruptible && !need.title.waits.is_empty()).then(|| self.fork()))
+            .collect();
         needs.into_iter().zip(early).for_each(|(need, early)| self.need(need, early));
     }
 
     /// `early` is the test, made already, of whether this need is running.
-    fn need(&mut self, Need { when, script, waits, .. }: Need, early: Option<usize>) {
+    fn need(&mut self, Need { when, script, title, .. }: Need, early: Option<usize>) {
+        let waits = title.waits.clone();
+        self.flow.needs.push(title);
         let waiting = self.waiting.filter(|_| !waits.is_empty());
         let is_running = waiting.map(|_| early.unwrap_or_else(|| self.fork()));
         let is_wanted = self.fork();
@@ -220,6 +224,7 @@ impl Lowering {
 
     fn wait(&mut self, wait: i32, until: Expr) {
         let Some(waiting) = self.waiting else { return };
+        self.flow.pauses.entry(wait).or_insert(Pause { span: until.span, errand: None });
         self.push(Stmt::SetLocal(waiting.until, until));
         self.push(Stmt::SetLocal(waiting.at, number(wait)));
         let after = self.open();
@@ -239,6 +244,7 @@ impl Lowering {
             return outcome;
         };
         setting_out.into_iter().for_each(|stmt| self.push(stmt));
+        self.flow.pauses.insert(wait, Pause { span, errand: Some(errand) });
         self.wait(wait, number(i32::MAX));
         self.push(Stmt::SetLocal(
             result,
@@ -312,9 +318,13 @@ impl Lowering {
             Stmt::SetHost(kind, var, value) => Stmt::SetHost(kind, var, self.value(value)),
             Stmt::AddToHost(kind, var, value) => Stmt::AddToHost(kind, var, self.value(value)),
             Stmt::Record(series, value) => Stmt::Record(series, self.value(value)),
-            Stmt::SetOut { .. } | Stmt::Leave | Stmt::Broadcast(_) | Stmt::Require(..) | Stmt::Note(_) | Stmt::Die => {
-                stmt
-            }
+            Stmt::SetOut { .. }
+            | Stmt::Leave
+            | Stmt::Broadcast(_)
+            | Stmt::Require(..)
+            | Stmt::Note(_)
+            | Stmt::Die
+            | Stmt::Say { .. } => stmt,
         };
         self.push(lowered);
     }

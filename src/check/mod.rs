@@ -10,6 +10,7 @@ mod expr;
 mod fields;
 mod functions;
 mod kinds;
+mod looks;
 mod lower;
 mod messages;
 mod metrics;
@@ -22,8 +23,10 @@ mod scent_range;
 mod schedule;
 mod script;
 mod settings;
+mod sprites;
 mod terrain;
 mod values;
+mod view;
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::error::{Error, Result};
@@ -88,8 +91,9 @@ impl Checker {
         for text in ["dies", "is removed", "joins the line", "has no path, and waits"] {
             self.add_note(text.into(), self.model.notes.len() == Note::HAS_NO_PATH);
         }
-        let tables =
-            ["world", "legend", "params", "fields", "kinds", "plan", "rules", "schedule", "arrivals", "metrics"];
+        let tables = [
+            "world", "legend", "params", "fields", "kinds", "plan", "rules", "schedule", "arrivals", "metrics", "view",
+        ];
         self.keys(root, &tables);
         let Some(world) = root.get("world") else {
             let error = Diagnostic::new(root.span, "there is no `[world]` table");
@@ -123,8 +127,9 @@ impl Checker {
         self.finish_offers();
         self.find_unsent_messages();
         // Last, so that adding a metric leaves every script's random numbers alone.
-        self.colors(&kinds);
+        self.looks(&fields, &kinds);
         self.metrics(root, world);
+        self.view(root);
     }
 
     fn report<T>(&mut self, result: Checked<T>) -> Option<T> {

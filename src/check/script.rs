@@ -4,9 +4,9 @@ use super::expr::negate;
 use super::functions::{Group, look_up};
 use super::names::{Effects, Scope, Subject, is_reserved};
 use super::values::text;
-use super::{Checked, Checker, fail};
-use crate::diagnostic::Diagnostic;
-use crate::model::{Expr, Op, Operator, Slot, Stmt, Ty};
+use super::{Checked, Checker, fail, intern};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::model::{Expr, Op, Operator, PHRASE_BITS, Slot, Stmt, Ty};
 use crate::script::ast::{self, Form};
 use crate::script::parse_script;
 use crate::world::{Node, Text};
@@ -106,7 +106,7 @@ impl Checker {
                 Stmt::Record(series, self.expr_as(&args[1], scope, Ty::Float)?)
             }
             ("say", _) => match &args[0].form {
-                Form::Text(words) => self.note(format!("says \"{}\"", words.replace(char::is_control, " "))),
+                Form::Text(words) => self.say(words.replace(char::is_control, " "), args[0].span, scope)?,
                 _ => return fail(Diagnostic::new(args[0].span, "expected text in quotes")),
             },
             ("pose", Subject::Agent(kind)) => {
@@ -123,6 +123,17 @@ impl Checker {
             }
             _ => Stmt::Die,
         })
+    }
+
+    fn say(&mut self, words: String, span: Span, scope: &Scope) -> Checked<Stmt> {
+        let note = self.add_note(format!("says \"{words}\""), false);
+        match intern(&mut self.model.looks.phrases, words) {
+            _ if scope.subject == Subject::World => Ok(Stmt::Note(note)),
+            phrase if phrase >> PHRASE_BITS == 0 => Ok(Stmt::Say { note, phrase }),
+            _ => {
+                fail(Diagnostic::new(span, format!("a world can `say` at most {} different things", 1 << PHRASE_BITS)))
+            }
+        }
     }
 
     fn assignment(

@@ -3,13 +3,11 @@
 use super::values::{ANY_FLOAT, choice, in_range, text};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::Diagnostic;
-use crate::model::Number;
+use crate::model::{Clock, Number};
 use crate::world::{Node, Value};
-use jiff::civil::{DateTime, date};
+use jiff::civil::DateTime;
 
 const DEFAULT_TICKS: u32 = 1000;
-/// A Monday.
-const DEFAULT_START: DateTime = date(2001, 1, 1).at(0, 0, 0, 0);
 
 impl Checker {
     pub(super) fn params(&mut self, root: &Node) {
@@ -21,6 +19,8 @@ impl Checker {
             };
             self.model.params.push(entry.key.clone());
             self.model.dials.push(value);
+            let slider = self.slider(&entry.node, value);
+            self.model.looks.sliders.push(slider);
         }
     }
 
@@ -32,6 +32,11 @@ impl Checker {
             Value::Text(_) => {
                 let value = self.numeric(&self.parse(node)?, &super::names::Scope::constant())?;
                 self.evaluate(&value)
+            }
+            Value::Table(_) => {
+                self.keys(node, &["value", "min", "max", "step"]);
+                let missing = Diagnostic::new(node.span, "this parameter has no `value`");
+                self.param(node.get("value").ok_or(missing.hint("write it as `{ value = 3, min = 1, max = 8 }`"))?)
             }
             _ => fail(node.expected("a number")),
         }
@@ -63,7 +68,7 @@ impl Checker {
         self.model.grid.friction = friction.map(|chance| self.dial(chance));
         self.model.grid.cell_size = self.key(world, "cell_size", Self::metres).unwrap_or(1.0);
         self.model.clock.dt = self.key(world, "dt", Self::duration).unwrap_or(1.0);
-        self.model.clock.start = self.key(world, "start", |_, node| date_time(node)).unwrap_or(DEFAULT_START);
+        self.model.clock.start = self.key(world, "start", |_, node| date_time(node)).unwrap_or(Clock::USUAL_START);
         self.model.seed = self.key(world, "seed", Self::seed).unwrap_or(0);
         let ticks =
             |least| move |checker: &mut Self, node: &Node| Ok(checker.whole(node, least..=i32::MAX as u64)? as u32);

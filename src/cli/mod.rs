@@ -58,6 +58,14 @@ impl GpuArgs {
         self.choose(&scentfield::gpu::adapters())
     }
 
+    /// Two devices on one adapter, so that painting never queues behind a tick.
+    fn open_two(&self, adapters: &[wgpu::Adapter]) -> Result<[Gpu; 2]> {
+        let gpu = self.choose(adapters)?;
+        let same = adapters.iter().find(|adapter| adapter.get_info() == gpu.info);
+        let easel = same.map_or_else(|| Gpu::choose(adapters, None), Gpu::on)?;
+        Ok([gpu, easel])
+    }
+
     fn choose(&self, adapters: &[wgpu::Adapter]) -> Result<Gpu> {
         let mut gpu = Gpu::choose(adapters, self.adapter.as_deref())?;
         if gpu.is_software() && self.require_gpu {
@@ -83,7 +91,7 @@ enum Command {
     Check(check::Check),
     /// Run a world and report its metrics
     Run(run::Run),
-    /// Run a world and draw its last tick
+    /// Run a world and write a picture, frames, a GIF or a video
     Render(render::Render),
     /// Run a world many times, over settings and seeds, and report the results
     Sweep(sweep::Sweep),

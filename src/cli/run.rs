@@ -16,7 +16,7 @@ pub struct RunArgs {
     world: WorldArgs,
     /// Run until this tick, instead of the world's own `ticks`
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(i32::MAX)))]
-    ticks: Option<u32>,
+    pub ticks: Option<u32>,
     /// Use this seed, instead of the world's own
     #[arg(long, value_name = "S")]
     seed: Option<u64>,

@@ -1,163 +1,249 @@
-//! The passes that draw a world. See `draw.wgsl`.
+//! The passes that survey a world for a picture, and the words that they share with the CPU. See `draw.wgsl`.
 
-use super::agent::{SUMMING_STRIP, Visit};
+use super::agent::Visit;
 use super::builder::{Builder, emit};
 use super::control::cell_code;
 use super::expr::{About, View};
-use super::store::Plane;
-use super::{Compiler, Over, Step};
-use crate::model::{Color, FieldId, KindId, Model, Physics, Stmt};
+use super::store::{Column, Plane};
+use super::{Compiler, Over, Pass, Step};
+use crate::model::looks::Layer;
+use crate::model::{Color, FieldId, KindId, Model, PHRASE_BITS, Physics, Stmt};
+use std::collections::BTreeMap;
 
-/// The finished pixel and its working words.
-pub const PIXEL_WORDS: u32 = 9;
-const RANGES: u32 = 5;
+pub const FLOOR_COLOR: Color = [16, 18, 27];
+const WALL_COLOR: Color = [78, 86, 106];
+/// A field's range is taken from at most this many cells across, and as many down.
+pub const PROBES: u32 = 256;
+pub const BIN_WORDS: u32 = 11;
+/// A figure of this kind is a speech bubble, and its id is the phrase.
+pub const SPEECH: u8 = u8::MAX;
+const SPEECH_TICKS: u32 = 5;
 
-const KIND_COLORS: [Color; 8] = [
-    [244, 241, 232],
-    [86, 204, 242],
-    [126, 217, 87],
-    [255, 107, 107],
-    [255, 200, 61],
-    [196, 143, 255],
-    [255, 150, 200],
-    [64, 224, 190],
-];
-
-/// What part of the world to draw, and how large.
-#[derive(Clone, Copy, Debug)]
-pub struct Picture {
+/// The start of the output buffer. Each field's [`Ramp`] follows, then the bins, and then the figures.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Window {
+    /// In bins.
     pub size: [u32; 2],
-    /// The world's coordinates at the top left corner.
-    pub origin: [f32; 2],
-    pub cells_per_pixel: f32,
+    /// The cell at the top left.
+    pub corner: [u32; 2],
+    /// A bin is 2 to this power cells across.
+    pub shift: u32,
+    pub figure_room: u32,
+    pub figure_count: u32,
+    /// A bit for each.
+    pub shown_kinds: [u32; 8],
 }
 
-impl Picture {
-    /// The words that come before the pixels: this, then the range of each field.
-    pub fn header_words(model: &Model) -> u32 {
-        RANGES + 2 * model.fields.len() as u32
-    }
-
-    pub fn words(&self) -> [u32; RANGES as usize] {
-        [self.size[0], self.size[1], self.origin[0].to_bits(), self.origin[1].to_bits(), self.cells_per_pixel.to_bits()]
-    }
+#[repr(C)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Ramp {
+    pub is_log: u32,
+    /// A level becomes a shade from 0 to 1 by taking away `low` and multiplying by `gain`.
+    pub low: f32,
+    pub gain: f32,
+    /// What each shade adds to the floor's colour.
+    pub light: [[u8; 4]; 256],
 }
 
-/// The fields that have `colors`; or, if none has, the first.
-fn shown_fields(model: &Model) -> Vec<(FieldId, Vec<Color>)> {
-    let chosen: Vec<_> =
-        model.fields.iter().enumerate().filter_map(|(id, field)| Some((id, field.colors.clone()?))).collect();
-    if !chosen.is_empty() || model.fields.first().is_none_or(|field| field.is_hidden) {
-        return chosen;
-    }
-    // Behind agents, the brightest colours are left out.
-    let top = if model.kinds.is_empty() { 1.0 } else { 0.7 };
-    vec![(
-        0,
-        (0..=16).map(|step| colorous::INFERNO.eval_continuous(top * f64::from(step) / 16.0).into_array()).collect(),
-    )]
+/// An agent, a tile or a speech bubble, seen from near.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Figure {
+    pub cell: [u16; 2],
+    /// The low bits.
+    pub id: u32,
+    pub color: Color,
+    pub kind: u8,
+    /// In 128ths of a degree.
+    pub heading: u16,
+    pub pose: u8,
+    /// Counts from 1.
+    pub load: u8,
 }
 
-impl<'m> Compiler<'m> {
-    pub fn draw(&mut self) -> Vec<Step> {
+/// Where a field's ramp starts, in words. The bins start after the last.
+pub fn ramp_start(field: FieldId) -> u32 {
+    ((size_of::<Window>() + field * size_of::<Ramp>()) / 4) as u32
+}
+
+/// One step of a survey.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Drawing {
+    /// Puts a spread of a field's levels where the bins would be.
+    Probe(FieldId),
+    Light(FieldId),
+    /// Walls, tiles and speech.
+    Ground {
+        is_near: bool,
+    },
+    Agents {
+        kind: KindId,
+        is_near: bool,
+    },
+    Finish,
+    Soften,
+    /// The first word of the output is an id, or with the second set a reference. The third becomes the slot, plus 1.
+    Find(KindId),
+}
+
+pub fn probe_count(model: &Model) -> u32 {
+    model.grid.width.min(PROBES) * model.grid.height.min(PROBES)
+}
+
+fn packed([red, green, blue]: Color) -> u32 {
+    u32::from_le_bytes([red, green, blue, 0])
+}
+
+impl Compiler<'_> {
+    pub fn drawings(&mut self) -> BTreeMap<Drawing, Vec<Step>> {
         let model = self.model;
-        let fields = shown_fields(model);
-        let mut passes = Vec::new();
-        for &(field, _) in &fields {
-            let mut b = self.kernel(format!("{}: range", model.fields[field].name));
-            b.define("var<private> range: vec2<u32>;");
-            let (level, at) = (b.level(field), RANGES + 2 * field as u32);
-            emit!(
-                b,
-                "if {} && is_finite({level}) {{ range = max(range, vec2(~order_float({level}), order_float({level}))); }}",
-                b.is_floor("here")
-            );
-            b.epilogue += &format!("    max_output({at}u, range.x);\n    max_output({at}u + 1u, range.y);\n");
-            passes.push(b.over_columns(model.grid.width, SUMMING_STRIP));
+        let has_ground = model.terrain.has_walls() || model.kinds.iter().any(|kind| kind.is_tile);
+        let mut wanted = vec![Drawing::Finish, Drawing::Ground { is_near: true }];
+        wanted.extend(has_ground.then_some(Drawing::Ground { is_near: false }));
+        wanted.extend(model.kinds.iter().any(|kind| !kind.is_fixed()).then_some(Drawing::Soften));
+        for field in (0..model.fields.len()).filter(|field| !model.fields[*field].is_hidden) {
+            wanted.extend([Drawing::Probe(field), Drawing::Light(field)]);
         }
-
-        let mut b = self.kernel("draw ground");
-        b.define_header();
-        b.ground_color(&fields);
-        b.repeat_turns(17);
-        emit!(b, "draw_ground(item);");
-        passes.push(b.over_items(Over::Pixels));
-
         for kind in model.pooled_kinds() {
-            let mut b = self.agent_kernel(kind, "draw");
-            b.define_header();
-            b.load_living();
-            let color = b.kind_color(kind, &View::me());
-            emit!(b, "draw_agent({color}, {});", if model.kinds[kind].is_fixed() { "1u" } else { "2u + heading" });
-            passes.push(b.over_agents(Visit::ALL, &[]));
+            wanted.extend([true, false].map(|is_near| Drawing::Agents { kind, is_near }));
+            wanted.extend(model.looks.view.inspects.then_some(Drawing::Find(kind)));
         }
+        let write = |drawing| {
+            let (pass, mut schedule) = (self.drawing(drawing, has_ground), self.schedule());
+            self.add(&mut schedule, [pass]);
+            (drawing, schedule.steps)
+        };
+        wanted.into_iter().map(write).collect()
+    }
 
-        let mut b = self.kernel("draw agents over ground");
-        b.define_header();
-        emit!(b, "compose(item);");
-        passes.push(b.over_items(Over::Pixels));
-
-        let mut schedule = self.schedule();
-        self.add(&mut schedule, passes);
-        schedule.steps
+    fn drawing(&mut self, drawing: Drawing, has_ground: bool) -> Pass {
+        let model = self.model;
+        let mut b = match drawing {
+            Drawing::Agents { kind, .. } | Drawing::Find(kind) => self.agent_kernel(kind, "draw"),
+            Drawing::Probe(field) | Drawing::Light(field) => self.kernel(format!("{}: draw", model.fields[field].name)),
+            _ => self.kernel("draw"),
+        };
+        b.drawing_constants(has_ground);
+        let for_bin = match drawing {
+            Drawing::Agents { kind, is_near } => return b.draw_agents(kind, is_near),
+            Drawing::Find(_) => {
+                b.load_living();
+                emit!(
+                    b,
+                    "if select(id.x, serial() + 1u, get_output(1u) != 0u) == get_output(0u) {{ set_output(2u, slot + 1u); }}"
+                );
+                return b.over_agents(Visit::ALL, &[]);
+            }
+            Drawing::Probe(field) => {
+                b.level_here(field);
+                emit!(b, "here = probe_cell(item);");
+                let level = format!("bitcast<u32>(level_here(get_output({}u) != 0u))", ramp_start(field));
+                emit!(
+                    b,
+                    "if in_band(here.y) {{ set_output(SHEET + item, select(INFINITY, {level}, {})); }}",
+                    b.is_floor("here")
+                );
+                return b.over_items(Over::Items(probe_count(model)));
+            }
+            Drawing::Light(field) => {
+                b.level_here(field);
+                format!("add_light(item, {}u);", ramp_start(field))
+            }
+            Drawing::Ground { is_near } => {
+                b.ground_here(is_near);
+                "add_ground(item);".into()
+            }
+            Drawing::Finish => "finish_bin(item);".into(),
+            Drawing::Soften => "soften(item);".into(),
+        };
+        b.repeat_turns(17);
+        emit!(b, "if item < bin_count() {{ {for_bin} }}");
+        b.over_items(Over::Pixels)
     }
 }
 
 impl Builder<'_, '_> {
-    fn define_header(&mut self) {
-        self.define(&format!(
-            "const RANGES: u32 = {RANGES}u;\nconst HEADER: u32 = {}u;",
-            Picture::header_words(self.model)
-        ));
-    }
-
-    fn kind_color(&mut self, kind: KindId, view: &View) -> String {
-        let [red, green, blue] = KIND_COLORS[(self.model.kinds.len() - 1 - kind) % KIND_COLORS.len()];
-        let default = i32::from_le_bytes([red, green, blue, 0]).to_string();
-        self.model.kinds[kind].color.as_ref().map_or(default, |color| self.expr(color, view))
-    }
-
-    /// A field's value at `here`, on a scale where equal steps look equal.
-    fn level(&mut self, field: FieldId) -> String {
-        let level = match self.model.fields[field].physics {
-            Physics::Scent { .. } => format!("scent_log2(get_{}(here))", self.plane(Plane::Field(field))),
-            Physics::Distance => format!("-{}", self.field(field, "here")),
-            _ => self.field(field, "here"),
-        };
-        self.bind(level)
-    }
-
-    /// Defines `ground_color()`: walls, tiles and fields at `here`.
-    fn ground_color(&mut self, fields: &[(FieldId, Vec<Color>)]) {
+    fn drawing_constants(&mut self, has_ground: bool) {
         let model = self.model;
+        let words = [
+            ("SHOWN_KINDS", (std::mem::offset_of!(Window, shown_kinds) / 4) as u32),
+            ("SHEET", ramp_start(model.fields.len())),
+            ("BIN_WORDS", BIN_WORDS),
+            ("PROBES", PROBES),
+            ("FLOOR_COLOR", packed(FLOOR_COLOR)),
+            ("SPEECH", SPEECH.into()),
+            ("SPEECH_TICKS", SPEECH_TICKS),
+            ("PHRASE_BITS", PHRASE_BITS),
+        ];
+        words.into_iter().for_each(|(name, word)| self.define(&format!("const {name}: u32 = {word}u;")));
+        let flags = [
+            ("HAS_LIGHT", !model.fields.is_empty()),
+            ("HAS_STILL", has_ground || model.kinds.iter().any(|kind| kind.is_fixed())),
+            ("HAS_MOVING", model.kinds.iter().any(|kind| !kind.is_fixed())),
+        ];
+        flags.into_iter().for_each(|(name, flag)| self.define(&format!("const {name}: bool = {flag};")));
+    }
+
+    /// Leaves a phrase in the agent's cell, for a picture to find.
+    pub fn say(&mut self, phrase: usize) {
+        self.define(&format!("const PHRASE_BITS: u32 = {PHRASE_BITS}u;"));
+        emit!(self, "set_{}(here, speech_word({phrase}u));", self.plane(Plane::Speech));
+    }
+
+    /// Defines `level_here`: the field's value or its logarithm, which is not finite where there is nothing to show.
+    fn level_here(&mut self, field: FieldId) {
+        let value = self.field(field, "here");
+        match self.model.fields[field].physics {
+            Physics::Scent { .. } => {
+                emit!(
+                    self,
+                    "return select({value}, scent_log2(get_{}(here)), is_log);",
+                    self.plane(Plane::Field(field))
+                )
+            }
+            _ => emit!(self, "return level_of({value}, is_log);"),
+        }
+        self.function("level_here(is_log: bool) -> f32");
+    }
+
+    fn ground_here(&mut self, is_near: bool) {
+        let model = self.model;
+        if is_near && model.kinds.iter().any(|kind| kind.flow.any(|stmt| matches!(stmt, Stmt::Say { .. }))) {
+            emit!(self, "add_speech(get_{}(here));", self.plane(Plane::Speech));
+        }
         emit!(self, "let word = stored_cell(here);");
-        emit!(self, "if word == WALL {{ return WALL_COLOR; }}");
+        emit!(self, "var ground = select(0u, {:#x}u, word == WALL);", packed(WALL_COLOR) | 1 << 24);
         for kind in (0..model.kinds.len()).filter(|kind| model.kinds[*kind].is_tile) {
-            emit!(self, "if word == {:#x}u {{", cell_code(model, kind));
-            emit!(self, "return vec3<f32>(unpack_color({}));", self.kind_color(kind, &View::new(About::Tile(kind))));
+            emit!(self, "if word == {:#x}u && is_shown({kind}u) {{", cell_code(model, kind));
+            let color = self.expr(&model.looks.kinds[kind].color, &View::new(About::Tile(kind)));
+            match is_near {
+                true => emit!(self, "add_figure({kind}u, pack_cell(here), u32({color}), 0u);"),
+                false => emit!(self, "ground = u32({color}) | (1u << 24u);"),
+            }
             self.line("}");
         }
-        emit!(self, "var color = FLOOR_COLOR;");
-        for (id, colors) in fields {
-            let level = self.level(*id);
-            let share = self.variable("share", format!("select(0.0, in_range({level}, {id}u), is_finite({level}))"));
-            let deposits = |stmt: &Stmt| matches!(stmt, Stmt::Deposit(into, _) if into == id);
-            let is_fed =
-                !model.fields[*id].sources.is_empty() || model.kinds.iter().any(|kind| kind.flow.any(deposits));
-            // A trail's few hot spots would leave the rest of it black.
-            let is_heatmap = model.kinds.iter().any(|kind| kind.heatmap == Some(*id));
-            if is_heatmap || is_fed && matches!(model.fields[*id].physics, Physics::Diffusion { .. }) {
-                emit!(self, "{share} = log2(1.0 + 63.0 * {share}) / 6.0;");
+        emit!(self, "return ground;");
+        self.function("ground_here() -> u32");
+    }
+
+    fn draw_agents(mut self, kind: KindId, is_near: bool) -> Pass {
+        let (model, view) = (self.model, View::me());
+        let look = &model.looks.kinds[kind];
+        self.filter = Some("is_surveyed(unpack_cell(get_own_position(other)))".into());
+        self.load_living();
+        let color = self.expr(&look.color, &view);
+        if is_near {
+            let pose = model.kinds[kind].vars.iter().position(|var| var.is_hidden);
+            let pose = pose.map_or("0".into(), |var| self.private(Column::Var(var)));
+            emit!(self, "var load = 0u;");
+            for (index, load) in look.loads.iter().enumerate().rev() {
+                emit!(self, "load = select(load, {}u, {});", index + 1, self.expr(&load.when, &view));
             }
-            let stops: Vec<String> =
-                colors.iter().map(|[red, green, blue]| format!("vec3<f32>({red}, {green}, {blue})")).collect();
-            let shade = self.variable("shade", &stops[0]);
-            for (index, stop) in stops[1..].iter().enumerate() {
-                emit!(self, "{shade} = mix({shade}, {stop}, saturate({share} * {} - {index}));", stops.len() - 1);
-            }
-            emit!(self, "color = lighten(color, {shade});");
+            emit!(self, "add_figure({kind}u, id.x, u32({color}), heading | (u32({pose}) << 16u) | (load << 24u));");
+        } else {
+            emit!(self, "count_agent({}, u32({color}));", if look.layer == Layer::Movers { "MOVING" } else { "STILL" });
         }
-        emit!(self, "return color;");
-        self.function("ground_color() -> vec3<f32>");
+        self.over_agents(Visit::ALL, &[])
     }
 }

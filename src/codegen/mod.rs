@@ -10,7 +10,7 @@ mod builder;
 mod choose;
 mod contest;
 pub mod control;
-mod draw;
+pub mod draw;
 mod errands;
 mod expr;
 mod fields;
@@ -34,9 +34,9 @@ mod tally;
 mod tidy;
 mod world;
 
-pub use draw::{PIXEL_WORDS, Picture};
 pub use fields::{UNSET, mask_words};
 pub use offers::{DEFAULT_PLACES, layer_pitch, offer_starts};
+pub use script::NEED_BITS;
 pub use search::search_tiles;
 pub use setup::Stage;
 pub use tally::SCAN_BLOCK;
@@ -89,7 +89,7 @@ pub struct Program {
     pub renumber: Vec<Pass>,
     pub hash: Vec<Pass>,
     pub report: Vec<Pass>,
-    pub draw: Vec<Pass>,
+    pub drawings: BTreeMap<draw::Drawing, Vec<Pass>>,
     /// For each field, a pass that writes rows of f32 to the output.
     pub export: Vec<Pass>,
     /// The passes that bring a distance field up to date: all of them once, and then the last until nothing changes.
@@ -195,15 +195,17 @@ impl<'m> Compiler<'m> {
         let rules = scripts(&model.rules.iter().collect::<Vec<_>>());
         let entries: Vec<Vec<Step>> = model.schedule.iter().map(|entry| scripts(&[&entry.script])).collect();
         let arrivals: Vec<Vec<Step>> = model.arrivals.iter().map(|arrivals| scripts(&[&arrivals.script])).collect();
-        let lists = [tick.steps, self.sample(), self.tidy(), self.renumber(), self.hash(), self.draw()];
+        let lists = [tick.steps, self.sample(), self.tidy(), self.renumber(), self.hash()];
+        let drawings = self.drawings();
         let setup = self.setup();
         let indexes = self.indexes();
-        let [tick, sample, tidy, renumber, hash, draw] = lists.map(|steps| indexes.resolve(steps));
+        let [tick, sample, tidy, renumber, hash] = lists.map(|steps| indexes.resolve(steps));
         Program {
             setup: setup.into_iter().map(|stage| stage.map(|steps| indexes.resolve(steps))).collect(),
             entries: entries.into_iter().map(|steps| indexes.resolve(steps)).collect(),
             rules: indexes.resolve(rules),
             arrivals: arrivals.into_iter().map(|steps| indexes.resolve(steps)).collect(),
+            drawings: drawings.into_iter().map(|(drawing, steps)| (drawing, indexes.resolve(steps))).collect(),
             report: self.report_offers(),
             export: (0..self.model.fields.len()).map(|field| self.export(field)).collect(),
             searches: self.searches(),
@@ -215,7 +217,6 @@ impl<'m> Compiler<'m> {
             tidy,
             renumber,
             hash,
-            draw,
         }
     }
 }

@@ -3,7 +3,19 @@
 use super::builder::{Builder, emit};
 use super::expr::View;
 use super::store::Column;
-use crate::model::{Exit, Note, Round, Slot, Stmt, Ty};
+use crate::model::{Exit, KindId, Model, Note, Round, Slot, Stmt, Ty};
+
+/// The bits of [`Column::Chosen`] that hold the need. A kind has fewer needs than blocks.
+pub const NEED_BITS: u32 = 11;
+
+/// The columns that an agent keeps for the viewer alone. They are no part of its state.
+pub fn inspected_columns(model: &Model, kind: KindId) -> &'static [Column] {
+    if model.looks.view.inspects && !model.kinds[kind].flow.needs.is_empty() {
+        &[Column::Chosen, Column::Claimed]
+    } else {
+        &[]
+    }
+}
 
 impl Builder<'_, '_> {
     /// Defines `script()`.
@@ -22,12 +34,21 @@ impl Builder<'_, '_> {
                         emit!(b, "pc = select({otherwise}u, {then}u, {condition});");
                     }
                     // The program counter stays on the block until the claim is settled.
-                    Exit::Claim(claim, span) => b.ask(claim, index, *span),
+                    Exit::Claim(claim, span) => {
+                        b.remember(Column::Claimed, &format!("{}u", index + 1));
+                        b.ask(claim, index, *span);
+                    }
                 }
                 b.line("}");
             }
         });
         self.define(&format!("fn script() {{\n{body}}}"));
+    }
+
+    fn remember(&mut self, column: Column, word: &str) {
+        if self.me.is_some_and(|kind| inspected_columns(self.model, kind).contains(&column)) {
+            emit!(self, "set_{}(slot, {word});", self.own(column));
+        }
     }
 
     pub fn own_view(&self) -> View {
@@ -83,7 +104,18 @@ impl Builder<'_, '_> {
                     let holds = self.expr(condition, view);
                     self.expect(&holds, condition.span, cause);
                 }
-                Stmt::Note(note) => self.note(*note),
+                Stmt::Note(note) => {
+                    self.note(*note);
+                    if let Some(need) = self.flow.and_then(|flow| flow.needs.iter().position(|need| need.note == *note))
+                    {
+                        self.remember(Column::Chosen, &format!("(now.tick << {NEED_BITS}u) | {}u", need + 1));
+                        self.remember(Column::Claimed, "0u");
+                    }
+                }
+                Stmt::Say { note, phrase } => {
+                    self.note(*note);
+                    self.say(*phrase);
+                }
                 Stmt::Wait(..) | Stmt::While(..) => unreachable!("lowering turns these into blocks"),
                 Stmt::Die => {
                     self.note(Note::DIES);

@@ -29,6 +29,8 @@ pub enum Plane {
     Region,
     /// The head of each cell's queue of claims.
     Queue,
+    /// The last thing said in each cell. Only pictures read it.
+    Speech,
 }
 
 /// A list of records.
@@ -119,6 +121,9 @@ pub enum Column {
     Stayed,
     Called,
     Key,
+    /// Only for inspecting: the need last chosen with the low bits of its tick, and the block of its last claim, plus 1.
+    Chosen,
+    Claimed,
     // The rest matter only within a tick.
     /// What visitors have added to one of a host's variables.
     Change(usize),

@@ -23,7 +23,7 @@ impl Compiler<'_> {
 
     /// A counting sort that drops the dead, so that agents near each other are stored near each other.
     pub fn sort(&mut self, kind: KindId) -> Vec<Step> {
-        let columns = lasting_columns(self.model, kind);
+        let columns = [&lasting_columns(self.model, kind), super::script::inspected_columns(self.model, kind)].concat();
         let across = self.model.grid.width.div_ceil(PATCH[0]);
         let patch = format!("u32(here.y) / {}u * {across}u + u32(here.x) / {}u", PATCH[1], PATCH[0]);
 

@@ -1,6 +1,6 @@
 //! Fields.
 
-use super::{Color, DialId, Expr, OfferId, SelectorId};
+use super::{DialId, Expr, OfferId, SelectorId};
 use crate::diagnostic::Span;
 
 #[derive(Clone, Debug)]
@@ -10,7 +10,7 @@ pub struct Field {
     pub physics: Physics,
     pub start: Start,
     pub sources: Vec<Source>,
-    pub colors: Option<Vec<Color>>,
+
     /// Made for `goto` or `use`, and so left out of pictures and exports.
     pub is_hidden: bool,
 }
@@ -59,9 +59,9 @@ pub struct Source {
 }
 
 impl Field {
-    /// A field that starts at zero, with no sources or colours.
+    /// A field that starts at zero, with no sources.
     pub fn new(name: String, span: Span, physics: Physics) -> Self {
-        Self { name, span, physics, start: Start::Zero, sources: Vec::new(), colors: None, is_hidden: false }
+        Self { name, span, physics, start: Start::Zero, sources: Vec::new(), is_hidden: false }
     }
 
     /// Its sources, and the agents that block it.

@@ -22,6 +22,27 @@ pub struct Flow {
     pub sleeps_soundly: bool,
     /// The `init` script.
     pub birth: Option<Round>,
+    /// For showing what an agent is doing: its needs, each wait by number, and the lasting local that holds that number.
+    pub needs: Vec<NeedTitle>,
+    pub pauses: BTreeMap<i32, Pause>,
+    pub paused_at: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub struct NeedTitle {
+    pub name: String,
+    /// Where its script starts.
+    pub span: Span,
+    /// The note that tells of its being chosen.
+    pub note: usize,
+    pub waits: std::ops::RangeInclusive<i32>,
+}
+
+/// A lasting call.
+#[derive(Clone, Copy, Debug)]
+pub struct Pause {
+    pub span: Span,
+    pub errand: Option<usize>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -105,7 +126,9 @@ impl Flow {
             u32::from(matches!(expr.op, Op::Send { .. })) + expr.args.iter().map(sends).sum::<u32>()
         }
         let mut notes = self.exprs(&self.everything()).into_iter().map(sends).sum();
-        self.visit(&self.everything(), &mut |stmt| notes += u32::from(matches!(stmt, Stmt::Note(_))));
+        self.visit(&self.everything(), &mut |stmt| {
+            notes += u32::from(matches!(stmt, Stmt::Note(_) | Stmt::Say { .. }))
+        });
         notes
     }
 
@@ -162,6 +185,7 @@ impl Flow {
                     | Stmt::AddToHost(..)
                     | Stmt::SetOut { .. }
                     | Stmt::Leave
+                    | Stmt::Say { .. }
                     | Stmt::Broadcast(_)
                     | Stmt::Die
             )

@@ -14,7 +14,7 @@ pub struct Kind {
     /// Has no state of its own, so it is only a code in the cell grid.
     pub is_tile: bool,
     pub placement: Option<Placement>,
-    pub color: Option<Expr>,
+
     pub vars: Vec<Var>,
     /// For each way an agent can come to be, the slots that it sets and that `init` must leave alone.
     pub origins: Vec<Vec<Slot>>,

@@ -5,6 +5,7 @@ mod expr;
 mod field;
 mod flow;
 mod kind;
+pub mod looks;
 mod offer;
 mod origin;
 mod queries;
@@ -16,14 +17,14 @@ mod terrain;
 pub use claim::{Claim, Move, Resource, Spawn, Staying};
 pub use expr::*;
 pub use field::{Field, Physics, Source, Start};
-pub use flow::{Block, Exit, Flow, Round};
+pub use flow::{Block, Exit, Flow, NeedTitle, Pause, Round};
 pub use kind::{Amount, Handler, Kind, Pace, Placement, Solidity};
 pub use offer::{Approach, Arrivals, DAY, Errand, Goal, Offer, OfferId, Spot};
 pub(crate) use origin::find_name;
 pub use origin::{Edits, Written};
 pub use regions::Regions;
 pub use schedule::{Clock, Entry, Gate, Micros, Repeat, WorldScript, micros};
-pub use stmt::Stmt;
+pub use stmt::{PHRASE_BITS, Stmt};
 pub use terrain::{Symbol, Terrain};
 
 use crate::diagnostic::{Diagnostic, Sources, Span};
@@ -80,6 +81,7 @@ pub struct Model {
     pub trace: Option<Traced>,
     pub aggregates: Vec<Aggregate>,
     pub metrics: Vec<Metric>,
+    pub looks: looks::Looks,
     pub sources: Sources,
     pub warnings: Vec<Diagnostic>,
     pub recipe: Recipe,

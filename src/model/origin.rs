@@ -119,7 +119,9 @@ impl Model {
         }
         for (id, kind) in self.kinds.iter().enumerate() {
             exprs.extend(kind.flow.birth.iter().filter(|_| self.is_spawned(id)).flat_map(|init| kind.flow.exprs(init)));
-            exprs.extend(kind.solidity.iter().map(|solidity| &solidity.condition).chain(&kind.color));
+            exprs.extend(kind.solidity.iter().map(|solidity| &solidity.condition));
+            let look = &self.looks.kinds[id];
+            exprs.extend(look.loads.iter().map(|load| &load.when).chain([&look.color]));
             exprs.extend(kind.pace.iter().map(|pace| &pace.speed));
         }
         for field in &self.fields {

@@ -18,6 +18,9 @@ pub struct Clock {
 }
 
 impl Clock {
+    /// A Monday.
+    pub const USUAL_START: jiff::civil::DateTime = jiff::civil::date(2001, 1, 1).at(0, 0, 0, 0);
+
     /// None beyond the year 9999.
     pub fn date(&self, moment: Micros) -> Option<jiff::civil::DateTime> {
         self.start.checked_add(jiff::SignedDuration::from_micros(moment.try_into().ok()?)).ok()

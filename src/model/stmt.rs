@@ -2,6 +2,9 @@
 
 use super::{Expr, FieldId, KindId, Op, Slot};
 
+/// A phrase shares a word with the tick in which it was said.
+pub const PHRASE_BITS: u32 = 10;
+
 #[derive(Clone, Debug)]
 pub enum Stmt {
     Set(Slot, Expr),
@@ -30,6 +33,11 @@ pub enum Stmt {
     Require(Expr, &'static str),
     /// An index into the model's `notes`. It does nothing unless this agent is being traced.
     Note(usize),
+    /// An agent's `say`: a note, and one of the phrases that pictures show.
+    Say {
+        note: usize,
+        phrase: usize,
+    },
     /// These two only before lowering. Each wait of a kind has its own number, from 1.
     Wait(i32, Expr),
     While(Expr, Vec<Stmt>),
@@ -77,7 +85,7 @@ impl Stmt {
             | Self::Record(_, expr)
             | Self::Discard(expr) => [Some(expr), None],
             Self::SetOut { reference, patience, .. } => [reference.as_ref(), patience.as_ref()],
-            Self::Broadcast(_) | Self::Note(_) | Self::Leave | Self::Die => [None, None],
+            Self::Broadcast(_) | Self::Note(_) | Self::Say { .. } | Self::Leave | Self::Die => [None, None],
         }
         .into_iter()
         .flatten()

@@ -31,6 +31,11 @@ impl PendingFile {
         write(&mut self.writer).map_err(Error::writing(&self.path))
     }
 
+    /// Where it is until it is committed, for another program to write to.
+    pub fn temporary_path(&self) -> &Path {
+        self.writer.get_ref().path()
+    }
+
     /// Writes out what is buffered, so that a full disk shows before any file is replaced.
     pub fn flush(&mut self) -> Result<()> {
         self.write_with(|writer| writer.flush())

@@ -1,9 +1,12 @@
 //! The files that a run leaves behind.
 
 mod file;
-mod picture;
+mod film;
+mod gif;
+mod mp4;
 mod results;
 
 pub use file::PendingFile;
-pub use picture::{fit, write_png};
+pub use film::{Film, Format};
+pub use mp4::ENCODING;
 pub use results::{Results, Summary};

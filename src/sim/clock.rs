@@ -13,7 +13,7 @@ pub struct Now {
     due: [u32; 4],
     key: [u32; 2],
     pub tick: u32,
-    beat: i32,
+    pub beat: i32,
     time: f32,
     hour: i32,
     minute: i32,

@@ -8,6 +8,7 @@ mod engine;
 mod flock;
 mod furnish;
 mod halts;
+mod inspect;
 mod picture;
 mod read;
 mod report;
@@ -16,7 +17,8 @@ mod stepping;
 
 pub use calendar::Event;
 pub use flock::*;
-pub use picture::*;
+pub use inspect::Inspection;
+pub use picture::{Area, FieldLayer, Layers, Lens, Scale, Scene};
 pub use read::{Agent, Sample, Value};
 pub use report::{ArrivalsReport, OfferReport, Report};
 pub use stepping::{Line, Progress, TIDY_EVERY};

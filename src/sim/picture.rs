@@ -1,30 +1,249 @@
-//! Draws a world.
+//! Surveys part of a world for a picture. What comes back is as large as the picture, whatever the world's size.
 
 use super::Sim;
-use super::engine::Output;
-use crate::codegen::{PIXEL_WORDS, Picture};
+use super::engine::{Job, Output, PassList};
+use crate::codegen::draw::{BIN_WORDS, Drawing, FLOOR_COLOR, Figure, Ramp, Window, probe_count, ramp_start};
 use crate::error::Result;
+use crate::model::looks::FieldLook;
+use crate::model::{FieldId, Model};
+use std::collections::BTreeMap;
+
+const FIGURE_WORDS: u32 = (size_of::<Figure>() / 4) as u32;
+/// With more in sight than this, agents are drawn as if from afar.
+const MOST_FIGURES: u32 = 1 << 18;
+
+/// A rectangle of square bins, which lies within the world.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Area {
+    /// The cell at the top left.
+    pub corner: [u32; 2],
+    pub bins: [u32; 2],
+    /// A bin is 2 to this power cells across.
+    pub shift: u32,
+    /// Whether agents are listed one by one.
+    pub is_near: bool,
+}
+
+impl Area {
+    pub fn contains(&self, cell: [u32; 2]) -> bool {
+        [0, 1].into_iter().all(|axis| cell[axis].wrapping_sub(self.corner[axis]) >> self.shift < self.bins[axis])
+    }
+
+    /// Whether a survey of this area serves for `other` too.
+    pub fn covers(&self, other: &Self) -> bool {
+        let last = [0, 1].map(|axis| other.corner[axis] + ((other.bins[axis] - 1) << other.shift));
+        (self.shift, self.is_near) == (other.shift, other.is_near) && self.contains(other.corner) && self.contains(last)
+    }
+}
+
+/// Which fields and kinds are drawn.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Layers {
+    pub fields: Vec<FieldLayer>,
+    pub kinds: Vec<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FieldLayer {
+    pub is_shown: bool,
+    pub is_log: bool,
+}
+
+impl Layers {
+    /// As the world file asks.
+    pub fn of(model: &Model) -> Self {
+        let view = &model.looks.view;
+        let layer = |(field, look): (FieldId, &FieldLook)| FieldLayer {
+            is_shown: view.fields.contains(&field),
+            is_log: look.is_log,
+        };
+        Self {
+            fields: model.looks.fields.iter().enumerate().map(layer).collect(),
+            kinds: (0..model.kinds.len()).map(|kind| !view.hidden_kinds.contains(&kind)).collect(),
+        }
+    }
+}
+
+/// One tick of one area, ready to be painted.
+#[derive(Clone, Debug, Default)]
+pub struct Scene {
+    pub tick: u32,
+    pub area: Area,
+    /// The RGBA of each bin, row by row.
+    pub colors: Vec<u32>,
+    /// In the order in which they are painted.
+    pub figures: Vec<Figure>,
+    pub scales: Vec<Scale>,
+}
+
+/// What a field's colours stand for.
+#[derive(Clone, Copy, Debug)]
+pub struct Scale {
+    pub field: FieldId,
+    pub is_log: bool,
+    /// The two ends or, on a log scale, their logarithms to base 2. None if there is nothing to show.
+    pub levels: Option<[f32; 2]>,
+}
+
+/// The buffer and the bound passes that surveys share. It follows whichever world it is used on.
+#[derive(Default)]
+pub struct Lens {
+    output: Option<wgpu::Buffer>,
+    /// How many bins the passes are bound for.
+    bins: u32,
+    figure_room: u32,
+    /// These are replaced when pools grow.
+    bound_to: Vec<wgpu::Buffer>,
+    lists: BTreeMap<Drawing, PassList>,
+}
 
 impl Sim {
-    /// Draws the current tick, as RGBA bytes row by row.
-    pub fn draw(&mut self, picture: Picture) -> Result<Vec<u8>> {
-        let [width, height] = picture.size;
-        let header = u64::from(Picture::header_words(&self.model));
-        let most_rows =
-            ((self.layout().limits.binding / 4 - header) / u64::from(PIXEL_WORDS * width)).clamp(1, height.into());
-        let mut bytes = Vec::new();
-        for top in (0..height).step_by(most_rows as usize) {
-            let origin = [picture.origin[0], picture.origin[1] + top as f32 * picture.cells_per_pixel];
-            // One row more than is kept, so that even the last strip has a bin for each row of cells that it shows.
-            let strip = Picture { size: [width, (most_rows as u32).min(height - top + 1)], origin, ..picture };
-            let pixels = width * strip.size[1];
-            let buffer = self.gpu().storage("picture", 4 * (header + u64::from(PIXEL_WORDS) * u64::from(pixels)))?;
-            self.gpu().write(&buffer, 0, &strip.words());
-            let list = self.engine.bind(&self.program, &self.program.draw, Some(Output { buffer: &buffer, pixels }))?;
-            self.finish(self.now, self.engine.run(&[(&list.dispatches, self.now)]))?;
-            bytes.extend(bytemuck::cast_slice(&self.gpu().read(&buffer, header..header + u64::from(pixels))?));
+    pub fn survey(&mut self, lens: &mut Lens, area: Area, layers: &Layers) -> Result<Scene> {
+        let [width, height] = area.bins;
+        let header = ramp_start(self.model.fields.len());
+        let words = (self.gpu().device.limits().max_storage_buffer_binding_size / 4).min(1 << 26) as u32;
+        let most_rows = ((words - header - MOST_FIGURES * FIGURE_WORDS) / BIN_WORDS / width).min(height + 2);
+        self.focus(lens, width * most_rows)?;
+        let mut scene = Scene { tick: self.tick, area, ..Scene::default() };
+        for (field, layer) in layers.fields.iter().enumerate().filter(|(_, layer)| layer.is_shown) {
+            scene.scales.push(self.scale(lens, field, layer.is_log)?);
         }
-        bytes.truncate(4 * width as usize * height as usize);
-        Ok(bytes)
+        let mut top = 0;
+        while top < height {
+            // Crowds are spread over the bins around them, so a strip needs a row to spare on each side.
+            let (spare, end) = (u32::from(area.shift > 0), height.min(top + most_rows - 2));
+            let rows = top.saturating_sub(spare)..height.min(end + spare);
+            let corner = [area.corner[0], area.corner[1] + (rows.start << area.shift)];
+            let strip = Area { corner, bins: [width, rows.len() as u32], ..area };
+            let figures = self.survey_strip(lens, strip, layers, &scene.scales)?;
+            if scene.figures.len() as u32 + figures > MOST_FIGURES {
+                return self.survey(lens, Area { is_near: false, ..area }, layers).map(|scene| Scene { area, ..scene });
+            } else if figures > lens.figure_room {
+                (lens.figure_room, lens.output) = ((2 * figures).min(MOST_FIGURES), None);
+                self.focus(lens, width * most_rows)?;
+                continue;
+            }
+            let kept = self.read_lens(lens, header + width * (top - rows.start), width * (end - top))?;
+            if top == 0 {
+                scene.colors = kept
+            } else {
+                scene.colors.extend(kept)
+            }
+            let listed = self.read_lens(lens, header + BIN_WORDS * width * strip.bins[1], figures * FIGURE_WORDS)?;
+            scene.figures.extend(bytemuck::cast_slice::<_, Figure>(&listed));
+            top = end;
+        }
+        let layer = |figure: &Figure| self.model.looks.kinds.get(usize::from(figure.kind)).map(|look| look.layer);
+        scene.figures.sort_unstable_by_key(|figure| (layer(figure), figure.kind, figure.id, figure.cell));
+        Ok(scene)
     }
+
+    /// Makes room for `bins`, and forgets passes that are bound to old buffers.
+    pub(super) fn focus(&self, lens: &mut Lens, bins: u32) -> Result<()> {
+        let buffers = &self.engine.buffers;
+        let bound_to: Vec<wgpu::Buffer> = buffers.arrays.iter().chain([&buffers.control]).cloned().collect();
+        if lens.output.is_none() || !(bins..=4 * bins + 4096).contains(&lens.bins) {
+            (lens.bins, lens.figure_room) = (bins, lens.figure_room.max(1024));
+            let body = (BIN_WORDS * bins + FIGURE_WORDS * lens.figure_room).max(probe_count(&self.model));
+            lens.output =
+                Some(self.gpu().storage("picture", 4 * u64::from(ramp_start(self.model.fields.len()) + body))?);
+            lens.lists.clear();
+        }
+        if lens.bound_to != bound_to {
+            let is_another_world = !lens.bound_to.is_empty() && lens.bound_to.last() != bound_to.last();
+            (lens.bound_to, lens.lists) = (bound_to, BTreeMap::new());
+            if is_another_world {
+                lens.output = None;
+                return self.focus(lens, bins);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_lens(&self, lens: &Lens, at: u32, words: &[u32]) {
+        lens.output.iter().for_each(|buffer| self.gpu().write(buffer, at.into(), words));
+    }
+
+    pub(super) fn read_lens(&self, lens: &Lens, at: u32, words: u32) -> Result<Vec<u32>> {
+        let buffer = lens.output.as_ref().filter(|_| words > 0);
+        buffer.map_or(Ok(Vec::new()), |buffer| self.gpu().read(buffer, at.into()..(at + words).into()))
+    }
+
+    /// Runs those of `drawings` that this world has.
+    pub(super) fn run_drawings(&mut self, lens: &mut Lens, drawings: &[Drawing]) -> Result<()> {
+        let output = lens.output.as_ref().map(|buffer| Output { buffer, pixels: lens.bins });
+        for drawing in drawings {
+            if let (Some(passes), false) = (self.program.drawings.get(drawing), lens.lists.contains_key(drawing)) {
+                lens.lists.insert(*drawing, self.engine.bind(&self.program, passes, output)?);
+            }
+        }
+        let lists = drawings.iter().filter_map(|drawing| lens.lists.get(drawing));
+        let jobs: Vec<Job> = lists.map(|list| (&list.dispatches[..], self.now)).collect();
+        self.finish(self.now, self.engine.run(&jobs)).map(drop)
+    }
+
+    /// Gives the number of figures, which may be more than there was room for.
+    fn survey_strip(&mut self, lens: &mut Lens, area: Area, layers: &Layers, scales: &[Scale]) -> Result<u32> {
+        let (Area { corner, bins: size, shift, is_near }, header) = (area, ramp_start(self.model.fields.len()));
+        let mut window = Window { size, corner, shift, figure_room: lens.figure_room, ..Window::default() };
+        let kinds = || (0..layers.kinds.len()).filter(|kind| layers.kinds[*kind]);
+        kinds().for_each(|kind| window.shown_kinds[kind / 32] |= 1 << (kind % 32));
+        if let Some(buffer) = &lens.output {
+            let bytes = 4 * u64::from(BIN_WORDS * size[0] * size[1]);
+            self.gpu().submit(|encoder| encoder.clear_buffer(buffer, 4 * u64::from(header), Some(bytes)));
+        }
+        self.write_lens(lens, 0, bytemuck::cast_slice(&[window]));
+        for scale in scales {
+            let ramp = ramp(&self.model.looks.fields[scale.field], scale);
+            self.write_lens(lens, ramp_start(scale.field), bytemuck::cast_slice(&[ramp]));
+        }
+        let mut drawings: Vec<Drawing> = scales.iter().map(|scale| Drawing::Light(scale.field)).collect();
+        drawings.push(Drawing::Ground { is_near });
+        drawings.extend(kinds().map(|kind| Drawing::Agents { kind, is_near }));
+        drawings.push(Drawing::Finish);
+        drawings.extend((shift > 0).then_some(Drawing::Soften));
+        self.run_drawings(lens, &drawings)?;
+        let count = (std::mem::offset_of!(Window, figure_count) / 4) as u32;
+        Ok(self.read_lens(lens, count, is_near.into())?.first().copied().unwrap_or(0))
+    }
+
+    fn scale(&mut self, lens: &mut Lens, field: FieldId, is_log: bool) -> Result<Scale> {
+        let (look, scale) = (&self.model.looks.fields[field], Scale { field, is_log, levels: None });
+        if let Some(range) = look.range.filter(|[low, _]| !is_log || *low > 0.0) {
+            return Ok(Scale { levels: Some(if is_log { range.map(f32::log2) } else { range }), ..scale });
+        }
+        self.write_lens(lens, ramp_start(field), &[is_log.into()]);
+        self.run_drawings(lens, &[Drawing::Probe(field)])?;
+        let probes = self.read_lens(lens, ramp_start(self.model.fields.len()), probe_count(&self.model))?;
+        let levels = probes.into_iter().map(f32::from_bits).filter(|level| level.is_finite()).collect();
+        let is_scent = matches!(self.model.fields[field].physics, crate::model::Physics::Scent { .. });
+        // A scent's whole point is its faint far reaches. Other fields only trail off into rounding errors.
+        Ok(Scale { levels: spread(levels, if is_log && !is_scent { 7.0 } else { f32::INFINITY }), ..scale })
+    }
+}
+
+/// From the least level to nearly the greatest, so that a few hot spots neither dim the rest nor make it flicker.
+fn spread(mut levels: Vec<f32>, widest: f32) -> Option<[f32; 2]> {
+    let least = levels.iter().copied().reduce(f32::min)?;
+    let greatest = levels.iter().copied().fold(least, f32::max);
+    levels.retain(|level| *level > least.max(greatest - 2.0 * widest));
+    let Some(last) = levels.len().checked_sub(1) else { return Some([least, least]) };
+    let high = *levels.select_nth_unstable_by(last - last / 500, f32::total_cmp).1;
+    Some([least.max(high - widest), high])
+}
+
+fn ramp(look: &FieldLook, scale: &Scale) -> Ramp {
+    let [low, high] = match scale.levels {
+        Some([low, high]) if high > low => [low, high],
+        // Any that the probes missed is the brightest there is.
+        Some([level, _]) if !scale.is_log && level <= 0.0 => [level, level.next_up().max(level + 1e-30)],
+        Some([level, _]) => [level - level.abs().max(1.0), level],
+        None => [-1e6, -5e5],
+    };
+    let light = std::array::from_fn(|shade| {
+        let color = look.color_at(shade as f32 / 255.0);
+        let [red, green, blue] = [0, 1, 2].map(|channel| color[channel].saturating_sub(FLOOR_COLOR[channel]));
+        [red, green, blue, 0]
+    });
+    Ramp { is_log: scale.is_log.into(), low, gain: (1.0 / (high - low)).min(f32::MAX), light }
 }

@@ -22,7 +22,7 @@ pub enum Value {
 }
 
 impl Value {
-    fn decode(model: &Model, ty: Ty, word: u32) -> Self {
+    pub(super) fn decode(model: &Model, ty: Ty, word: u32) -> Self {
         match ty {
             Ty::Bool => Self::Bool(word != 0),
             Ty::Int | Ty::Agent(_) | Ty::Color => Self::Int(word.cast_signed().into()),

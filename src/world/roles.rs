@@ -1,6 +1,6 @@
 //! What each key of a world file decides, and so whether it can change once the world is running.
 
-const LOOKS: [&str; 8] = ["color", "colors", "shape", "sprite", "sprites", "carries", "scale", "range"];
+const LOOKS: [&str; 8] = ["color", "colors", "shape", "sprite", "size", "carries", "scale", "range"];
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
@@ -21,8 +21,8 @@ pub enum Role {
 /// The role of the key at `path`, in which an item of a list goes by its number.
 pub fn role(path: &[&str]) -> Role {
     match path {
-        ["view" | "sprites", ..] | ["params", _, "min" | "max" | "step"] | ["kinds", _, "poses", _, ..] => Role::Look,
-        ["world", key, ..] | ["kinds" | "fields", _, key, ..] if LOOKS.contains(key) => Role::Look,
+        ["view", ..] | ["params", _, "min" | "max" | "step"] | ["kinds", _, "poses", _, ..] => Role::Look,
+        ["kinds" | "fields", _, key, ..] if LOOKS.contains(key) => Role::Look,
         ["params", name, ..] => Role::Parameter((*name).into()),
         ["world", "friction" | "ticks" | "sample"]
         | ["fields", _, "spread" | "decay"]

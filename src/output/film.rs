@@ -1,0 +1,141 @@
+//! Pictures on their way to a file. Each is encoded on another thread while the next is being made.
+
+use super::PendingFile;
+use super::gif::Gif;
+use super::mp4::Mp4;
+use crate::error::{Error, Result};
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::{RgbImage, RgbaImage, buffer::ConvertBuffer};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{SyncSender, sync_channel};
+use std::thread::JoinHandle;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// One picture.
+    Png,
+    /// A folder of them.
+    Frames,
+    Gif,
+    Mp4,
+}
+
+impl Format {
+    pub fn of(path: &Path) -> Result<Self> {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        match extension.to_str() {
+            _ if path.to_string_lossy().ends_with(std::path::is_separator) => Ok(Self::Frames),
+            Some("png") => Ok(Self::Png),
+            Some("gif") => Ok(Self::Gif),
+            Some("mp4") => Ok(Self::Mp4),
+            _ if path.is_dir() => Ok(Self::Frames),
+            _ => Err(Error::Input(format!(
+                "cannot render to `{}`: it must end in .png, .gif or .mp4, or in `/` for a folder of frames",
+                path.display()
+            ))),
+        }
+    }
+}
+
+enum Encoder {
+    Png(PendingFile),
+    Frames(PathBuf, u32),
+    Gif(Box<Gif>),
+    Mp4(Mp4),
+}
+
+fn frame_path(folder: &Path, nth: u32) -> PathBuf {
+    folder.join(format!("frame-{nth:06}.png"))
+}
+
+fn write_png(file: &mut PendingFile, picture: &RgbaImage, effort: CompressionType) -> Result<()> {
+    let opaque: RgbImage = picture.convert();
+    file.write_with(|writer| {
+        let encoder = PngEncoder::new_with_quality(writer, effort, FilterType::Adaptive);
+        opaque.write_with_encoder(encoder).map_err(std::io::Error::other)
+    })
+}
+
+impl Encoder {
+    fn add(&mut self, picture: RgbaImage) -> Result<()> {
+        match self {
+            Self::Png(file) => write_png(file, &picture, CompressionType::Default),
+            Self::Frames(folder, count) => {
+                let mut file = PendingFile::create(frame_path(folder, *count))?;
+                *count += 1;
+                write_png(&mut file, &picture, CompressionType::Fast).and_then(|()| file.commit())
+            }
+            Self::Gif(gif) => gif.add(picture),
+            Self::Mp4(mp4) => mp4.add(&picture),
+        }
+    }
+
+    fn finish(self) -> Result<()> {
+        match self {
+            Self::Png(file) => file.commit(),
+            // What is left of an earlier, longer film would play on as part of this one.
+            Self::Frames(folder, count) => (count..)
+                .map(|nth| frame_path(&folder, nth))
+                .take_while(|path| path.is_file())
+                .try_for_each(|path| std::fs::remove_file(&path).map_err(Error::writing(&path))),
+            Self::Gif(gif) => gif.finish(),
+            Self::Mp4(mp4) => mp4.finish(),
+        }
+    }
+}
+
+/// Dropping one leaves any earlier file as it was.
+pub struct Film {
+    pictures: Option<SyncSender<RgbaImage>>,
+    worker: Option<JoinHandle<Result<Encoder>>>,
+    frames: u32,
+}
+
+impl Film {
+    /// Fails now if the path cannot be written, or if ffmpeg is needed and missing.
+    pub fn create(path: &Path, fps: f64) -> Result<Self> {
+        let mut encoder = match Format::of(path)? {
+            Format::Png => Encoder::Png(PendingFile::create(path)?),
+            Format::Frames => PendingFile::create(frame_path(path, 0)).map(|_| Encoder::Frames(path.to_owned(), 0))?,
+            Format::Gif => Encoder::Gif(Box::new(Gif::create(path, fps)?)),
+            Format::Mp4 => Encoder::Mp4(Mp4::create(path, fps)?),
+        };
+        let (pictures, waiting) = sync_channel(2);
+        let worker = std::thread::spawn(move || {
+            waiting.into_iter().try_for_each(|picture| encoder.add(picture)).map(|()| encoder)
+        });
+        Ok(Self { pictures: Some(pictures), worker: Some(worker), frames: 0 })
+    }
+
+    pub fn frames(&self) -> u32 {
+        self.frames
+    }
+
+    /// All the pictures of a film have one size. This waits while two are queued.
+    pub fn add(&mut self, picture: RgbaImage) -> Result<()> {
+        if self.pictures.as_ref().is_some_and(|pictures| pictures.send(picture).is_ok()) {
+            self.frames += 1;
+            return Ok(());
+        }
+        self.join().map(drop)
+    }
+
+    /// Gives the file its name. With no frames, nothing is written.
+    pub fn finish(mut self) -> Result<u32> {
+        let encoder = self.join()?;
+        if self.frames == 0 { Ok(0) } else { encoder.finish().map(|()| self.frames) }
+    }
+
+    fn join(&mut self) -> Result<Encoder> {
+        self.pictures = None;
+        let ended = self.worker.take().and_then(|worker| worker.join().ok());
+        ended.unwrap_or_else(|| Err(Error::Unfinished("the encoder has failed".into())))
+    }
+}
+
+impl Drop for Film {
+    /// Waits, so that the temporary file is gone before the program is.
+    fn drop(&mut self) {
+        _ = self.join();
+    }
+}
