@@ -155,7 +155,7 @@ fn speech_word(phrase: u32) -> u32 {
     return ((now.tick + 1u) << PHRASE_BITS) | phrase;
 }
 
-fn add_speech(word: u32) {
+fn show_speech(word: u32) {
     if word != 0u && (speech_word(0xffffffffu >> (32u - PHRASE_BITS)) - word) >> PHRASE_BITS < SPEECH_TICKS {
         add_figure(SPEECH, word & ((1u << PHRASE_BITS) - 1u), 0u, 0u);
     }

@@ -210,7 +210,7 @@ impl Builder<'_, '_> {
     fn ground_here(&mut self, is_near: bool) {
         let model = self.model;
         if is_near && model.kinds.iter().any(|kind| kind.flow.any(|stmt| matches!(stmt, Stmt::Say { .. }))) {
-            emit!(self, "add_speech(get_{}(here));", self.plane(Plane::Speech));
+            emit!(self, "show_speech(get_{}(here));", self.plane(Plane::Speech));
         }
         emit!(self, "let word = stored_cell(here);");
         emit!(self, "var ground = select(0u, {:#x}u, word == WALL);", packed(WALL_COLOR) | 1 << 24);

@@ -62,19 +62,9 @@ pub fn instances(looks: &Looks, before: Option<&Scene>, scene: &Scene) -> Vec<In
 }
 
 impl Cast<'_> {
-    /// Its place, angle and size.
-    fn stance(&self, look: &KindLook, figure: &Figure) -> Vec4 {
-        // Those who can share a cell each keep to a spot of their own in it.
-        let luck = figure.id.wrapping_add(u32::from(figure.kind) << 20).wrapping_mul(0x9e37_79b9);
-        let spot = vec2((luck >> 24) as f32, (luck.wrapping_mul(0x85eb_ca6b) >> 24) as f32) / 255.0 - 0.5;
-        let stray = if look.shares_cells && look.layer == Layer::Movers { 0.4 * spot } else { Vec2::ZERO };
-        let place = Vec2::from(figure.cell.map(f32::from)) + 0.5 - self.corner + stray;
-        Vec4::new(place.x, place.y, (f32::from(figure.heading) / 128.0).to_radians(), look.size)
-    }
-
     fn add(&mut self, look: &KindLook, figure: &Figure, earlier: Option<&Figure>, stays: bool) {
-        let mut after = self.stance(look, figure);
-        let mut before = earlier.map_or(after.with_w(0.0), |earlier| self.stance(look, earlier));
+        let mut after = stance(look, figure, self.corner);
+        let mut before = earlier.map_or(after.with_w(0.0), |earlier| stance(look, earlier, self.corner));
         after.w = if stays { after.w } else { 0.0 };
         // The short way round.
         before.z = after.z + (before.z - after.z + PI).rem_euclid(TAU) - PI;
@@ -100,4 +90,25 @@ impl Cast<'_> {
         let color = [red, green, blue, if takes_color { u8::MAX } else { 0 }];
         self.instances.push(Instance { before, after, color, sprite: 2 * sprite as u32 + u32::from(is_mirrored) });
     }
+}
+
+/// Its place from `corner`, its angle and size.
+fn stance(look: &KindLook, figure: &Figure, corner: Vec2) -> Vec4 {
+    // Those who can share a cell each keep to a spot of their own in it.
+    let luck = figure.id.wrapping_add(u32::from(figure.kind) << 20).wrapping_mul(0x9e37_79b9);
+    let spot = vec2((luck >> 24) as f32, (luck.wrapping_mul(0x85eb_ca6b) >> 24) as f32) / 255.0 - 0.5;
+    let stray = if look.shares_cells && look.layer == Layer::Movers { 0.4 * spot } else { Vec2::ZERO };
+    let place = Vec2::from(figure.cell.map(f32::from)) - corner + 0.5 + stray;
+    Vec4::new(place.x, place.y, (f32::from(figure.heading) / 128.0).to_radians(), look.size)
+}
+
+/// Where in the world one agent is drawn, if it is among the figures.
+pub fn place_of(looks: &Looks, scenes: [Option<&Scene>; 2], kind: usize, id: u32, progress: f32) -> Option<Vec2> {
+    let [after, before] = scenes.map(|scene| {
+        let figure = scene?.figures.iter().find(|figure| (usize::from(figure.kind), figure.id) == (kind, id))?;
+        Some(stance(looks.kinds.get(kind)?, figure, Vec2::ZERO).truncate().truncate())
+    });
+    let (after, before) =
+        (after?, before.filter(|before| after.is_some_and(|after| before.distance(after) <= LONGEST_GLIDE)));
+    Some(before.map_or(after, |before| before.lerp(after, progress)))
 }

@@ -121,6 +121,12 @@ impl Painter {
         self.scenes[0].as_ref()
     }
 
+    /// Where one agent is drawn, if the scene is near enough to list it.
+    pub fn place_of(&self, kind: usize, id: u32, progress: f32) -> Option<DVec2> {
+        glide::place_of(&self.looks, self.scenes.each_ref().map(Option::as_deref), kind, id, progress)
+            .map(|place| place.as_dvec2())
+    }
+
     /// Figures will glide to this scene from the last one of an earlier tick.
     pub fn load(&mut self, scene: Arc<Scene>) {
         if self.scene().is_some_and(|loaded| Arc::ptr_eq(loaded, &scene)) {
