@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use scentfield::diagnostic::Diagnostic;
 use scentfield::draw::{Canvas, Footer, Framing, Layers, Region, Route, Script};
 use scentfield::output::{Film, Format};
-use scentfield::{Error, Model, Result, Sim};
+use scentfield::{Error, Model, Result};
 use std::path::PathBuf;
 
 const LONGEST_SIDE: u32 = 16_384;
@@ -109,17 +109,17 @@ fn places(names: &[String], what: &str, known: &[&str]) -> Result<Vec<usize>> {
 impl Render {
     pub fn run(self, gpu: &GpuArgs) -> Result<()> {
         let format = Format::of(&self.output)?;
-        let model = self.args.load()?;
-        let (script, framing) = self.plan(&model, format)?;
+        let prepared = self.args.prepare()?;
+        let (script, framing) = self.plan(prepared.model(), format)?;
         let interrupt = Interrupt::catch();
         let mut film = Film::create(&self.output, self.fps)?;
         let [gpu, easel] = gpu.open_two(&scentfield::gpu::adapters())?;
-        let mut canvas = Canvas::new(&easel, &model, framing)?;
+        let mut canvas = Canvas::new(&easel, prepared.model(), framing)?;
         let [width, height] = canvas.size();
         if self.size.is_some_and(|size| size != [width, height]) {
             say(&format!("note: H.264 needs even sides, so the video is {width}x{height}"));
         }
-        let mut sim = Sim::new(&gpu, model)?;
+        let mut sim = prepared.start(&gpu)?;
         let style = ProgressStyle::with_template("{bar:40} tick {pos}/{len}, {eta} left");
         let bar = ProgressBar::new(script.last.into()).with_style(style.unwrap_or(ProgressStyle::default_bar()));
         let shot = script.shoot(&mut sim, &mut canvas, &mut film, |tick| {

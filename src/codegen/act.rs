@@ -100,14 +100,7 @@ impl Compiler<'_> {
         b.settle(plan, part);
         if part.is_prey || b.model.kinds[part.kind].flow.dies() {
             emit!(b, "if is_removed || life == DYING {{");
-            emit!(b, "life = DEAD; pc = DONE;");
-            b.count_change(part.kind, "-1");
-            b.vacate();
-            b.enrol("serial()", None);
-            if b.model.kinds[part.kind].runs_errands {
-                b.errands();
-                emit!(b, "leave();");
-            }
+            b.bury();
             emit!(b, "if is_removed {{");
             b.note(Note::IS_REMOVED);
             b.line("}");
@@ -150,6 +143,18 @@ impl Builder<'_, '_> {
             self.script(tail);
             emit!(self, "script();");
             self.store_columns(|_| false);
+        }
+    }
+
+    /// Ends the agent's life, and gives up all that it holds.
+    pub fn bury(&mut self) {
+        emit!(self, "life = DEAD; pc = DONE;");
+        self.count_change(self.kind(), "-1");
+        self.vacate();
+        self.enrol("serial()", None);
+        if self.model.kinds[self.kind()].runs_errands {
+            self.errands();
+            emit!(self, "leave();");
         }
     }
 

@@ -120,6 +120,13 @@ pub const LIFE_SHIFT: u32 = 27;
 pub const DEAD: u32 = 0;
 pub const ALIVE: u32 = 1;
 pub const DYING: u32 = 2;
+/// More of that word: the heading, the program counter between ticks, and a flag.
+pub const HEADING: u32 = 0xffff;
+pub const AT_REST: u32 = 0x7ff << 16;
+pub const HAS_MOVED: u32 = 1 << 29;
+
+/// Beside a host's count of places freed. See `errand.wgsl`.
+pub const WAS_TAKEN: u32 = 1 << 31;
 
 /// Where things are in the control buffer, in words.
 #[derive(Clone, Debug)]

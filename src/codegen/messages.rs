@@ -8,7 +8,7 @@ use super::agent::Visit;
 use super::builder::{Builder, emit};
 use super::expr::View;
 use super::index::Schedule;
-use super::store::{Array, Column};
+use super::store::{Array, Column, Plane};
 use super::{Compiler, Over, Pass};
 use crate::model::{Expr, Gate, KindId, MessageId, Op, Place, SelectorId, Stmt, Ty};
 
@@ -87,6 +87,9 @@ impl Builder<'_, '_> {
     /// The record of broadcasts for the agent's region. Record 0 is for the whole world.
     fn region(&mut self) -> String {
         match (self.me, &self.model.regions) {
+            (Some(_), _) if self.model.edits.walls && self.model.has_local_broadcasts() => {
+                format!("get_{}(here) + 1u", self.plane(Plane::Room))
+            }
             (Some(_), Some(_)) => format!("{} + 1u", self.region_at("here")),
             _ => "0u".into(),
         }

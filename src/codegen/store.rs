@@ -27,6 +27,8 @@ pub enum Plane {
     Push,
     /// The number of each cell's walled-off region.
     Region,
+    /// The same for broadcasts, once walls have been edited. See `sim::rooms`.
+    Room,
     /// The head of each cell's queue of claims.
     Queue,
     /// The last thing said in each cell. Only pictures read it.

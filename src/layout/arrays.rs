@@ -140,7 +140,7 @@ impl Arrays {
                 .filter(|kind| model.kinds[*kind].runs_errands)
                 .fold(1, |sum, kind| self.capacities.pools[kind].saturating_mul(3).saturating_add(sum)),
             Array::Mail | Array::Roll => serials,
-            Array::Calls => 1 + model.regions.as_ref().map_or(0, |regions| regions.most(&model.terrain, grid)),
+            Array::Calls => 1 + model.room_count(),
             Array::Tally(tally, level) => {
                 let children = model.pooled_kinds().filter(|kind| model.is_spawned(*kind)).count().max(1);
                 let entries = match tally {

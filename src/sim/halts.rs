@@ -42,7 +42,7 @@ impl Sim {
                 Ok(())
             }
             Halt::Fault => {
-                self.is_stopped = true;
+                (self.is_stopped, self.live.has_failed) = (true, true);
                 let mut fault = self.program.faults[halted.detail as usize - 1].clone();
                 fault.message = format!("at tick {}: {}", now.tick, fault.message);
                 Err(Error::Script(self.model.sources.errors(&[fault])))

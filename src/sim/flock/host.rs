@@ -7,6 +7,7 @@ use crate::model::{FieldId, Micros, Model};
 use crate::sim::agenda::Agenda;
 use crate::sim::calendar::Calendar;
 use crate::sim::clock::Now;
+use crate::sim::live::Live;
 use crate::sim::stepping::Pace;
 use crate::sim::{Sample, Sim, Totals};
 use std::collections::BTreeMap;
@@ -26,6 +27,7 @@ pub struct Course {
     totals: Totals,
     pace: Pace,
     search_turns: BTreeMap<FieldId, u32>,
+    live: Live,
 }
 
 impl Course {
@@ -40,6 +42,7 @@ impl Course {
             totals: Totals::default(),
             pace: Pace::default(),
             search_turns: BTreeMap::new(),
+            live: Live::default(),
             model,
         }
     }
@@ -78,6 +81,7 @@ impl Host {
             totals,
             pace,
             search_turns,
+            live,
             program: _,
             engine: _,
             lists: _,
@@ -93,6 +97,7 @@ impl Host {
         swap(totals, &mut course.totals);
         swap(pace, &mut course.pace);
         swap(search_turns, &mut course.search_turns);
+        swap(live, &mut course.live);
     }
 
     /// Sets `model` up at tick 0. The first must be the one that the host was made with, which is set up already.
