@@ -4,6 +4,7 @@
 
 pub mod bench;
 pub mod check;
+mod checkpoint;
 pub mod codegen;
 pub mod diagnostic;
 pub mod draw;
@@ -17,10 +18,11 @@ pub mod sim;
 pub mod sweep;
 pub mod world;
 
+pub use checkpoint::Checkpoint;
 pub use error::{Error, Result};
 pub use gpu::Gpu;
 pub use model::Model;
-pub use sim::Sim;
+pub use sim::{Edit, OfferReport, Progress, Report, Sim, Value};
 
 /// Reads and checks a world file or a built-in config, with `NAME=VALUE` settings applied.
 pub fn load(world: &str, settings: &[impl AsRef<str>]) -> Result<Model> {

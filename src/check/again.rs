@@ -32,7 +32,7 @@ impl Model {
         recipe.add_setting(setting);
         let model = check_from(Document::from_recipe(recipe)?, self.starting_values())?;
         let ticks = if model.written.ticks == self.written.ticks { self.ticks } else { model.ticks };
-        Ok(Model { ticks, seed: self.seed, trace: self.trace, edits: self.edits.clone(), ..model })
+        Ok(Model { ticks, seed: self.seed, trace: self.trace, ..model }.with_edits(self.edits.clone()))
     }
 }
 

@@ -115,8 +115,7 @@ impl Checker {
         self.schedule(root);
         arrivals.iter().enumerate().for_each(|(index, node)| self.arrivals(index, node));
         let model = &mut self.model;
-        let broadcasts = |kind: &crate::model::Kind| kind.flow.any(|stmt| matches!(stmt, Stmt::Broadcast(_)));
-        let needs_regions = !model.offers.is_empty() || model.kinds.iter().any(broadcasts);
+        let needs_regions = !model.offers.is_empty() || model.has_local_broadcasts();
         model.regions = (needs_regions && model.terrain.has_walls()).then(|| Regions::new(&model.terrain));
         if self.model.series.len() > MOST_SERIES {
             self.errors.push(Diagnostic::new(

@@ -23,7 +23,7 @@ pub const WALL: u8 = 1;
 impl Checker {
     pub(super) fn terrain(&mut self, world: &Node, root: &Node) {
         let symbols = vec![Symbol::default(), Symbol { wall: true, ..Symbol::default() }];
-        self.model.terrain = Terrain { width: 1, height: 1, cells: Vec::new(), symbols };
+        self.model.terrain = Terrain { width: 1, height: 1, cells: Vec::new(), symbols, is_edited: false };
         let legend = root.get("legend").map(|node| self.legend(node)).unwrap_or_default();
         let repeat = self.key(world, "repeat", |checker, node| checker.pair(node, 1..=65_535)).unwrap_or([1, 1]);
         // The grid stays 0 by 0 if this fails, and checks that need its size pass over it.

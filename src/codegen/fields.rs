@@ -23,7 +23,7 @@ pub fn is_uploaded(model: &Model, field: FieldId) -> bool {
 }
 
 /// Whether a field's masks or held values can change after tick 0.
-fn needs_stamping_each_tick(model: &Model, id: FieldId) -> bool {
+pub fn needs_stamping_each_tick(model: &Model, id: FieldId) -> bool {
     let field = &model.fields[id];
     let selection_changes = |selector: usize| {
         let selector = &model.selectors[selector];
@@ -180,8 +180,9 @@ impl Builder<'_, '_> {
                 emit!(self, "if is_held && is_stored(spot) {{ set_{plane}(here, scent_from(strength)); }}");
             }
             _ if field.is_searched() => {
-                emit!(self, "held |= u32(is_source) << bit;");
-                emit!(self, "closed |= u32(is_obstacle(stored_cell(here))) << bit;");
+                // A search reads no margins, and without them a checkpoint need hold only a bit for each cell.
+                emit!(self, "held |= u32(is_source && is_stored(spot)) << bit;");
+                emit!(self, "closed |= u32(is_obstacle(stored_cell(here)) && is_stored(spot)) << bit;");
             }
             _ => {
                 emit!(self, "held |= u32(is_source) << bit;");

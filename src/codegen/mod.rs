@@ -6,6 +6,7 @@
 mod act;
 mod agent;
 mod births;
+mod brushes;
 mod builder;
 mod choose;
 mod contest;
@@ -32,8 +33,10 @@ mod stencil;
 pub mod store;
 mod tally;
 mod tidy;
+mod upkeep;
 mod world;
 
+pub use brushes::Brushes;
 pub use fields::{UNSET, mask_words};
 pub use offers::{DEFAULT_PLACES, layer_pitch, offer_starts};
 pub use script::NEED_BITS;
@@ -41,6 +44,7 @@ pub use search::search_tiles;
 pub use setup::Stage;
 pub use tally::SCAN_BLOCK;
 pub use tidy::patches;
+pub use upkeep::{FieldStamp, Upkeep};
 
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
@@ -89,6 +93,7 @@ pub struct Program {
     pub renumber: Vec<Pass>,
     pub hash: Vec<Pass>,
     pub report: Vec<Pass>,
+    pub upkeep: Upkeep,
     pub drawings: BTreeMap<draw::Drawing, Vec<Pass>>,
     /// For each field, a pass that writes rows of f32 to the output.
     pub export: Vec<Pass>,
@@ -198,6 +203,7 @@ impl<'m> Compiler<'m> {
         let lists = [tick.steps, self.sample(), self.tidy(), self.renumber(), self.hash()];
         let drawings = self.drawings();
         let setup = self.setup();
+        let upkeep = self.upkeep();
         let indexes = self.indexes();
         let [tick, sample, tidy, renumber, hash] = lists.map(|steps| indexes.resolve(steps));
         Program {
@@ -206,6 +212,7 @@ impl<'m> Compiler<'m> {
             rules: indexes.resolve(rules),
             arrivals: arrivals.into_iter().map(|steps| indexes.resolve(steps)).collect(),
             drawings: drawings.into_iter().map(|(drawing, steps)| (drawing, indexes.resolve(steps))).collect(),
+            upkeep: upkeep.map(|steps| indexes.resolve(steps)),
             report: self.report_offers(),
             export: (0..self.model.fields.len()).map(|field| self.export(field)).collect(),
             searches: self.searches(),

@@ -152,16 +152,7 @@ impl<'m> Compiler<'m> {
 
         let mut b = self.agent_kernel(spawn.kind, &format!("spawned by {}", script.name));
         b.flow = Some(&script.flow);
-        b.define("const ROUND: u32 = 0u;");
-        let [fresh, next_id, next_high] =
-            [Counter::Fresh, Counter::NextId, Counter::NextIdHigh].map(|which| counter(spawn.kind, which));
-        emit!(b, "let item = slot - get_control({fresh});");
-        emit!(b, "let back = get_control(PLACING) - item;");
-        emit!(
-            b,
-            "id = vec2(get_control({next_id}) - back, get_control({next_high}) - u32(get_control({next_id}) < back));"
-        );
-        emit!(b, "take_dice({}u, id);", spawn.kind + 1);
+        b.name_newcomer("get_control(PLACING)");
         emit!(b, "load_locals();");
         b.choose_open_cell(spawn.kind, Amount::Count(0), &site);
         // Values may read the cell, so each agent is made in the band where it lands.
@@ -190,6 +181,22 @@ impl<'m> Compiler<'m> {
 }
 
 impl Builder<'_, '_> {
+    /// For one of the `count` agents that have just been admitted: sets its id and its dice, `item` to its place
+    /// among them, and `back` to its place from their end.
+    pub fn name_newcomer(&mut self, count: &str) {
+        let kind = self.kind();
+        self.define("const ROUND: u32 = 0u;");
+        let [fresh, next_id, next_high] =
+            [Counter::Fresh, Counter::NextId, Counter::NextIdHigh].map(|which| counter(kind, which));
+        emit!(self, "let item = slot - get_control({fresh});");
+        emit!(self, "let back = {count} - item;");
+        emit!(
+            self,
+            "id = vec2(get_control({next_id}) - back, get_control({next_high}) - u32(get_control({next_id}) < back));"
+        );
+        emit!(self, "take_dice({}u, id);", kind + 1);
+    }
+
     /// Defines `load_locals()`, which fetches the world script's locals that the kernel has mentioned so far.
     fn define_load_locals(&mut self) {
         let locals = self.flow.map_or(&[][..], |flow| &flow.locals);

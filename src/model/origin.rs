@@ -89,6 +89,26 @@ impl Model {
             })
     }
 
+    /// Whether the `param`th of [`Self::parameters`] has a part in tick 0, which only a restart can change.
+    pub fn decides_start(&self, param: usize) -> bool {
+        self.has_role(param, &|role| *role == Role::Start)
+    }
+
+    /// Whether a key whose role passes `test` reads `param`, itself or through other parameters.
+    fn has_role(&self, param: usize, test: &dyn Fn(&Role) -> bool) -> bool {
+        self.roles_of(param).any(|role| match role {
+            Role::Parameter(name) => {
+                self.params.iter().position(|known| known == name).is_some_and(|it| self.has_role(it, test))
+            }
+            _ => test(role),
+        })
+    }
+
+    pub(crate) fn with_edits(mut self, edits: Edits) -> Self {
+        self.terrain.is_edited = edits.walls;
+        Self { edits, ..self }
+    }
+
     /// What the keys are for that read `param` when the world is checked.
     pub(crate) fn roles_of(&self, param: usize) -> impl Iterator<Item = &Role> {
         self.readers.iter().filter(move |(read, _)| *read == param).map(|(_, role)| role)
@@ -96,13 +116,7 @@ impl Model {
 
     /// Whether the value of `param` may be written into a kernel.
     pub(crate) fn is_compiled_in(&self, param: usize) -> bool {
-        self.roles_of(param).any(|role| match role {
-            Role::Start | Role::Dial => false,
-            Role::Parameter(name) => {
-                self.params.iter().position(|known| known == name).is_some_and(|it| self.is_compiled_in(it))
-            }
-            Role::Look | Role::Newborn(_) | Role::Code => true,
-        })
+        self.has_role(param, &|role| !matches!(role, Role::Start | Role::Dial))
     }
 
     /// What each parameter was at tick 0.

@@ -39,7 +39,23 @@ impl Model {
     }
 
     pub fn is_spawned(&self, kind: KindId) -> bool {
-        self.claims().any(|claim| claim.child() == Some(kind))
+        self.edits.kinds.contains(&kind) || self.claims().any(|claim| claim.child() == Some(kind))
+    }
+
+    /// Whether offers rely on this kind's agents staying as they were placed.
+    pub fn is_fixture(&self, kind: KindId) -> bool {
+        self.offers.iter().any(|offer| offer.kind == kind || offer.line_on == Some(kind))
+    }
+
+    /// Whether any agent makes a `broadcast`, which walls stop.
+    pub fn has_local_broadcasts(&self) -> bool {
+        self.kinds.iter().any(|kind| kind.flow.any(|stmt| matches!(stmt, Stmt::Broadcast(_))))
+    }
+
+    /// At least the number of walled-off parts that broadcasts tell apart.
+    pub fn room_count(&self) -> u64 {
+        let on_map = || self.regions.as_ref().map_or(0, |regions| regions.most(&self.terrain, &self.grid));
+        if self.edits.walls { self.edits.rooms } else { on_map() }
     }
 
     pub fn is_removed(&self, kind: KindId) -> bool {

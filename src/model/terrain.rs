@@ -11,6 +11,8 @@ pub struct Terrain {
     pub cells: Vec<u8>,
     /// The first is plain floor.
     pub symbols: Vec<Symbol>,
+    /// Walls may have been built or removed while running, so kernels must allow for them anywhere.
+    pub is_edited: bool,
 }
 
 /// What one map symbol puts in its cells.
@@ -37,7 +39,7 @@ impl Terrain {
     }
 
     pub fn has_walls(&self) -> bool {
-        self.symbols.iter().any(|symbol| symbol.wall && symbol.uses > 0)
+        self.is_edited || self.symbols.iter().any(|symbol| symbol.wall && symbol.uses > 0)
     }
 
     /// The cells of the whole world whose symbol passes `test`.

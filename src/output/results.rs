@@ -2,12 +2,13 @@
 //!
 //! Only schedule entries have names that are free text. Every other name is an identifier, which needs no quoting.
 
-use super::PendingFile;
+use super::{Logs, PendingFile};
 use crate::error::Result;
-use crate::model::Model;
-use crate::sim::{Progress, Report, Sim, Totals, Value};
+use crate::sim::{Agent, Report, Sim, Totals, Value};
 use npyz::WriterBuilder;
 use serde::Serialize;
+use std::fmt::Display;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -18,8 +19,17 @@ pub struct Summary {
     pub clock: String,
     pub hash: String,
     pub metrics: serde_json::Map<String, serde_json::Value>,
-    pub adapter: String,
+    pub version: &'static str,
+    /// The world file as it was named, and [`Model::fingerprint`](crate::Model::fingerprint).
+    pub world: String,
+    pub world_hash: String,
+    pub overrides: Vec<String>,
     pub seed: u64,
+    pub adapter: String,
+    pub driver: String,
+    /// The tick of the checkpoint that the run went on from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resumed_at: Option<u32>,
     /// Whether `stop` ended the run.
     pub stopped: bool,
     pub setup_seconds: f64,
@@ -39,7 +49,13 @@ impl Summary {
             clock: sim.model().clock.show(sim.time()),
             metrics: names.zip(sim.metrics().values.iter().map(to_json)).collect(),
             hash: format!("{:016x}", sim.hash()?),
+            version: env!("CARGO_PKG_VERSION"),
+            world: sim.model().recipe.name.clone(),
+            world_hash: sim.model().fingerprint(),
+            overrides: sim.model().settings().to_vec(),
             adapter: sim.gpu().info.name.clone(),
+            driver: format!("{} {}", sim.gpu().info.driver, sim.gpu().info.driver_info).trim().into(),
+            resumed_at: None,
             seed: sim.model().seed,
             stopped: sim.is_stopped(),
             setup_seconds: setup.as_secs_f64(),
@@ -59,16 +75,14 @@ fn to_json(value: &Value) -> serde_json::Value {
     }
 }
 
-fn write_row(
-    file: &mut PendingFile,
-    cells: impl Iterator<Item = impl std::fmt::Display>,
-    start: std::fmt::Arguments,
-) -> Result<()> {
-    file.write_with(|writer| {
-        writer.write_fmt(start)?;
-        cells.into_iter().try_for_each(|cell| write!(writer, ",{cell}"))?;
-        writeln!(writer)
-    })
+pub(super) fn write_row(
+    out: &mut dyn Write,
+    start: impl Display,
+    cells: impl IntoIterator<Item = impl Display>,
+) -> std::io::Result<()> {
+    write!(out, "{start}")?;
+    cells.into_iter().try_for_each(|cell| write!(out, ",{cell}"))?;
+    writeln!(out)
 }
 
 /// A CSV cell that a spreadsheet shows as text, and never runs as a formula.
@@ -80,55 +94,38 @@ pub(crate) fn as_text(text: &str) -> String {
 /// A folder being filled. Nothing in it is replaced until everything has been written.
 pub struct Results {
     folder: PathBuf,
-    metrics: PendingFile,
-    /// None for a world with no schedule.
-    calendar: Option<PendingFile>,
 }
 
 impl Results {
-    pub fn create(folder: &Path, model: &Model) -> Result<Self> {
-        let mut metrics = PendingFile::create(folder.join("metrics.csv"))?;
-        write_row(&mut metrics, model.metrics.iter().map(|metric| &metric.name), format_args!("tick"))?;
-        let mut calendar =
-            (!model.schedule.is_empty()).then(|| PendingFile::create(folder.join("calendar.csv"))).transpose()?;
-        calendar
-            .iter_mut()
-            .try_for_each(|file| write_row(file, ["time", "name", "due", "outcome"].iter(), format_args!("tick")))?;
-        Ok(Self { folder: folder.to_owned(), metrics, calendar })
+    /// Fails now if the folder could not be written later.
+    pub fn create(folder: &Path) -> Result<Self> {
+        PendingFile::create(folder.join("metrics.csv")).map(|_| Self { folder: folder.to_owned() })
     }
 
-    pub fn add(&mut self, model: &Model, progress: &Progress) -> Result<()> {
-        for sample in &progress.samples {
-            write_row(&mut self.metrics, sample.values.iter(), format_args!("{}", sample.tick))?;
-        }
-        let Some(calendar) = &mut self.calendar else { return Ok(()) };
-        progress.events.iter().try_for_each(|event| {
-            let (name, outcome) =
-                (as_text(&model.schedule[event.entry].script.name), if event.is_dropped { "dropped" } else { "ran" });
-            let cells = [model.clock.show(event.time), name, model.clock.show(event.due), outcome.into()];
-            write_row(calendar, cells.iter(), format_args!("{}", event.tick))
-        })
+    /// Each log as a file, with this `ending`.
+    fn copy(&self, mut logs: Logs, ending: &str) -> Result<Vec<PendingFile>> {
+        let mut files = Vec::new();
+        logs.read(|name, mut rows| {
+            let mut file = PendingFile::create(self.folder.join(name).with_extension(ending))?;
+            file.write_with(|out| std::io::copy(&mut rows, out)).map(|_| files.push(file))
+        })?;
+        Ok(files)
     }
 
-    /// For a run that failed: keeps what was logged so far under names of its own, and gives that of the metrics.
-    pub fn keep_partial(self) -> Result<PathBuf> {
-        let path = self.folder.join("metrics.partial.csv");
-        self.calendar.map_or(Ok(()), |file| file.renamed(&self.folder.join("calendar.partial.csv")).commit())?;
-        self.metrics.renamed(&path).commit().map(|()| path)
+    /// For a run that did not finish: keeps what was logged under names of its own, and gives that of the metrics.
+    pub fn keep_partial(self, logs: Logs) -> Result<PathBuf> {
+        self.copy(logs, "partial.csv")?.into_iter().try_for_each(PendingFile::commit)?;
+        Ok(self.folder.join("metrics.partial.csv"))
     }
 
-    pub fn finish(self, sim: &mut Sim, summary: &Summary) -> Result<()> {
-        let mut files: Vec<PendingFile> = std::iter::once(self.metrics).chain(self.calendar).collect();
+    pub fn finish(self, logs: Logs, sim: &mut Sim, summary: &Summary) -> Result<()> {
+        let mut files = self.copy(logs, "csv")?;
         for (id, kind) in sim.model().kinds.iter().enumerate() {
             let mut file = PendingFile::create(self.folder.join("agents").join(format!("{}.csv", kind.name)))?;
             let shown = || kind.vars.iter().filter(|var| !var.is_hidden);
-            write_row(&mut file, shown().map(|var| &var.name), format_args!("id,x,y"))?;
-            sim.each_agent(id, |agent| {
-                write_row(
-                    &mut file,
-                    agent.vars.iter().take(shown().count()),
-                    format_args!("{},{},{}", agent.id, agent.x, agent.y),
-                )
+            file.write_with(|out| write_row(out, "id,x,y", shown().map(|var| &var.name)))?;
+            sim.each_agent(id, |Agent { id, x, y, vars, .. }| {
+                file.write_with(|out| write_row(out, format_args!("{id},{x},{y}"), &vars[..shown().count()]))
             })?;
             files.push(file);
         }

@@ -43,13 +43,28 @@ pub struct Agenda {
 
 impl Agenda {
     pub fn new(model: &Model) -> Self {
+        Self::after(model, 0, 0, 0)
+    }
+
+    /// See [`Calendar::after`].
+    pub fn after(model: &Model, tick: u32, time: Micros, ahead: Micros) -> Self {
         Self {
-            calendar: Calendar::new(model),
+            calendar: Calendar::after(model, tick, time, ahead),
             entries: None,
             waiting: VecDeque::new(),
             tidy_every: super::TIDY_EVERY,
-            last_tidy: 0,
+            // On the usual beat, so that a slider that is always moving does not put it off for ever.
+            last_tidy: tick - tick % super::TIDY_EVERY,
         }
+    }
+
+    pub fn calendar(&self) -> &Calendar {
+        &self.calendar
+    }
+
+    /// Whether all of `tick` has been handed out, and nothing of the next.
+    pub fn is_at_end_of(&self, tick: u32) -> bool {
+        self.planned() == tick && self.entries.is_none() && self.waiting.is_empty()
     }
 
     /// Puts tasks that a halt cut off back at the front.

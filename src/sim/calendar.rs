@@ -1,7 +1,7 @@
 //! The clock, and the queue of schedule entries in the order in which they fall due.
 
 use crate::diagnostic::Diagnostic;
-use crate::model::{Micros, Model, micros};
+use crate::model::{Entry, Micros, Model, Repeat, micros};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -31,8 +31,27 @@ pub struct Calendar {
 
 impl Calendar {
     pub fn new(model: &Model) -> Self {
-        let queue = model.schedule.iter().enumerate().map(|(index, entry)| Reverse((entry.first, index))).collect();
-        Self { tick: 0, skipped: 0, skips_in_tick: 0, rules_time: 0, queue }
+        Self::after(model, 0, 0, 0)
+    }
+
+    /// The calendar at the end of `tick`, in which the clock showed `time`, and then set `ahead`.
+    /// A tick leaves nothing due, so the queue follows from the clock.
+    pub fn after(model: &Model, tick: u32, time: Micros, ahead: Micros) -> Self {
+        let next = |entry: &Entry| match entry.repeat {
+            _ if tick == 0 || entry.first > time => Some(entry.first),
+            Repeat::Every(period) => Some(time + period - (time - entry.first) % period),
+            // A pattern matches whole seconds.
+            _ => entry
+                .repeat
+                .after(time - Micros::from(model.clock.date(time)?.subsec_nanosecond() / 1000), &model.clock),
+        };
+        let queue = model.schedule.iter().enumerate().filter_map(|(index, entry)| Some(Reverse((next(entry)?, index))));
+        let skipped = time + ahead - micros(f64::from(tick) * model.clock.dt);
+        Self { tick, skipped, skips_in_tick: 0, rules_time: time, queue: queue.collect() }
+    }
+
+    pub fn is_out_of_beats(&self, model: &Model) -> bool {
+        self.beat(model) == i32::MAX
     }
 
     pub fn tick(&self) -> u32 {
@@ -82,7 +101,7 @@ impl Calendar {
                 fault("each skip makes another due, so the tick never ends").hint("give the entry a `drop_after`")
             );
         }
-        if self.beat(model) == i32::MAX {
+        if self.is_out_of_beats(model) {
             return Err(
                 fault("this skips the clock more than 2 billion ticks past its start").hint("use a longer `dt`")
             );
@@ -114,6 +133,9 @@ mod tests {
                 seen.push(format!("{sign}{name} {}", &model.clock.show(event.due)[..16]));
                 calendar.skip_for(event, &model)?;
             }
+            let rebuilt = Calendar::after(&model, calendar.tick, calendar.time(&model), 0);
+            assert_eq!(rebuilt.queue.into_sorted_vec(), calendar.queue.clone().into_sorted_vec());
+            assert_eq!(rebuilt.skipped, calendar.skipped);
         }
         Ok(seen)
     }
@@ -164,6 +186,12 @@ mod tests {
         // The bells of hours 999 and 1,000 are just in time, and hour 1,001 comes on the last tick.
         assert_eq!([count("rent"), count("-bell"), count("bell")], [1001, 998, 3]);
         assert!(seen.is_sorted_by_key(|event| event[event.len() - 16..].to_owned()));
+    }
+
+    #[test]
+    fn ticks_between_whole_seconds() {
+        let seen = events("2027-01-01T08:59:58", "0.7s", 100, "{ name = 'minute', cron = '* * * * *' }");
+        assert_eq!(seen.unwrap(), ["minute 2027-01-01T09:00", "minute 2027-01-01T09:01"]);
     }
 
     #[test]

@@ -4,18 +4,23 @@ mod agenda;
 mod buffers;
 mod calendar;
 mod clock;
+mod edit;
 mod engine;
 mod flock;
 mod furnish;
 mod halts;
 mod inspect;
+mod live;
 mod picture;
 mod read;
 mod report;
+mod rooms;
 mod setup;
+pub(crate) mod state;
 mod stepping;
 
 pub use calendar::Event;
+pub use edit::Edit;
 pub use flock::*;
 pub use inspect::Inspection;
 pub use picture::{Area, FieldLayer, Layers, Lens, Scale, Scene};
@@ -27,7 +32,7 @@ use crate::codegen::{self, Pass, Program};
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::layout::{Capacities, Layout};
-use crate::model::{FieldId, Micros, Model};
+use crate::model::{Edits, FieldId, Micros, Model};
 use agenda::Agenda;
 use calendar::Calendar;
 use clock::Now;
@@ -53,6 +58,7 @@ pub struct Sim {
     pace: stepping::Pace,
     /// The turns that each distance search has taken. See `distance.wgsl`.
     search_turns: BTreeMap<FieldId, u32>,
+    live: live::Live,
 }
 
 /// Counts over all the ticks so far.
@@ -83,11 +89,20 @@ struct Lists {
 impl Sim {
     /// Compiles `model` and sets it up at tick 0.
     pub fn new(gpu: &Gpu, model: Model) -> Result<Self> {
+        let model = model.with_edits(Edits::default());
+        let capacities = Capacities::at_start(&model);
+        let mut sim = Self::empty(gpu, model, capacities)?;
+        sim.set_up()?;
+        Ok(sim)
+    }
+
+    /// Compiles `model`, and gives it buffers that hold nothing yet.
+    fn empty(gpu: &Gpu, model: Model, capacities: Capacities) -> Result<Self> {
         let program = codegen::compile(&model, gpu.shape)?;
-        let layout = Layout::new(&model, &program, gpu.limits, Capacities::at_start(&model));
+        let layout = Layout::new(&model, &program, gpu.limits, capacities);
         layout.require_fit(&model, gpu.available_memory())?;
         layout.require_bindings(&program)?;
-        let mut sim = Self {
+        Ok(Self {
             engine: Engine::new(gpu.clone(), &model, &program, layout)?,
             lists: Lists::default(),
             tick: 0,
@@ -100,11 +115,10 @@ impl Sim {
             prologue: Vec::new(),
             pace: stepping::Pace::default(),
             search_turns: BTreeMap::new(),
+            live: live::Live::default(),
             model,
             program,
-        };
-        sim.set_up()?;
-        Ok(sim)
+        })
     }
 
     pub fn model(&self) -> &Model {
@@ -143,12 +157,19 @@ impl Sim {
 
     /// The clock, counted from tick 0.
     pub fn time(&self) -> Micros {
-        self.time
+        self.time + self.advanced_by()
     }
 
-    /// What setting up brought: the metrics of tick 0, and the start of any trace. Ask before running.
+    /// What setting up brought: the metrics of this tick if it is a sampled one, and the start of any trace.
+    /// Ask before running.
     pub fn opening(&self) -> Progress {
-        Progress { samples: vec![self.latest.clone()], story: self.prologue.clone(), ..Progress::default() }
+        let samples = self.is_sampled().then(|| self.latest.clone()).into_iter().collect();
+        Progress { tick: self.tick, samples, story: self.prologue.clone(), ..Progress::default() }
+    }
+
+    /// Whether a run to the world's last tick takes the metrics of this one, and tests `stop`.
+    fn is_sampled(&self) -> bool {
+        self.tick.is_multiple_of(self.model.sample) || self.tick == self.model.ticks
     }
 
     /// Field cells times sweeps, summed over the ticks so far.

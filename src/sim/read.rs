@@ -7,7 +7,7 @@ use crate::codegen::control::{Control, Counter, DEAD, HASH, LIFE_SHIFT, METRIC_W
 use crate::codegen::store::{Array, Column, Plane};
 use crate::error::Result;
 use crate::layout::Records;
-use crate::model::{FieldId, KindId, Model, Ty, Var};
+use crate::model::{FieldId, KindId, Model, Ty, Var, find_name};
 use std::collections::HashMap;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -119,6 +119,41 @@ impl Sim {
             }
         };
         Sample { tick, values: (0..).zip(&self.model.metrics).map(value).collect() }
+    }
+
+    /// Takes the metrics of the current tick and tests `stop`. Gives the control buffer.
+    pub(super) fn take_sample(&mut self) -> Result<Vec<u32>> {
+        let now = self.now.with_counter(0);
+        let control = self.finish(now, self.engine.run(&[(&self.lists.sample.dispatches, now)]))?;
+        (self.latest, self.live.is_changed) = (self.sample(&control, 0, self.tick), false);
+        Ok(control)
+    }
+
+    /// For a restored world. It may have stopped only because its last tick was sampled, or under other parameters.
+    pub(crate) fn reconsider_stop(&mut self) -> Result<()> {
+        let had_stopped = std::mem::take(&mut self.is_stopped);
+        if self.is_sampled() && (had_stopped || self.latest.tick != self.tick) {
+            self.take_sample()?;
+        }
+        Ok(())
+    }
+
+    /// The metrics of the world as it is now, in file order. They are taken afresh if this tick was not sampled, or
+    /// if the world has been changed since. That does not test `stop`, so it never alters a run.
+    pub fn measure(&mut self) -> Result<&Sample> {
+        if self.live.is_changed || self.latest.tick != self.tick {
+            self.require_whole("be measured")?;
+            let was_stopped = self.is_stopped;
+            self.take_sample()?;
+            self.is_stopped = was_stopped;
+        }
+        Ok(&self.latest)
+    }
+
+    /// One of [`Self::measure`]'s metrics, by name.
+    pub fn metric(&mut self, name: &str) -> Result<Value> {
+        let index = find_name("metric", name, self.model.metrics.iter().map(|metric| metric.name.as_str()))?;
+        Ok(self.measure()?.values[index].clone())
     }
 
     /// A hash of every cell, field, agent and world variable.

@@ -15,11 +15,7 @@ impl Sim {
         }
         self.bind_lists()?;
         self.upload_cells()?;
-        if let Some(regions) = &self.model.regions {
-            let (model, engine) = (&self.model, &self.engine);
-            let region = regions.spread(&model.terrain, &model.grid);
-            engine.buffers.upload(&engine.gpu, &engine.layout, Plane::Region, model.grid.width, region)?;
-        }
+        self.upload_regions()?;
         for kind in 0..self.model.kinds.len() {
             if self.model.listed_count(kind) > 0 {
                 self.upload_listed(kind)?;
@@ -37,10 +33,16 @@ impl Sim {
             }
         }
         self.warm_up()?;
-        let control = self.finish(self.now, self.engine.run(&[(&self.lists.sample.dispatches, self.now)]))?;
-        self.latest = self.sample(&control, 0, 0);
+        let control = self.take_sample()?;
         self.prologue = self.notes(&control).map(|(_, note)| Line { tick: 0, time: 0, note }).collect();
         Ok(())
+    }
+
+    pub(super) fn upload_regions(&self) -> Result<()> {
+        let (model, engine) = (&self.model, &self.engine);
+        let Some(regions) = &model.regions else { return Ok(()) };
+        let region = regions.spread(&model.terrain, &model.grid);
+        engine.buffers.upload(&engine.gpu, &engine.layout, Plane::Region, model.grid.width, region)
     }
 
     /// Runs passes at the current tick, and gives the control buffer.
@@ -50,7 +52,7 @@ impl Sim {
     }
 
     /// Some drivers compile a kernel when it is first dispatched, which belongs to setup and not to the first tick.
-    fn warm_up(&mut self) -> Result<()> {
+    pub(super) fn warm_up(&mut self) -> Result<()> {
         self.engine.write_control(HALT, &[Halt::Stop as u32]);
         for list in [&self.lists.tick, &self.lists.tidy, &self.lists.renumber, &self.lists.rules]
             .into_iter()
@@ -154,7 +156,7 @@ impl Sim {
         self.admit(kind, count)
     }
 
-    fn search_if_changed(&mut self, field: FieldId) -> Result<()> {
+    pub(super) fn search_if_changed(&mut self, field: FieldId) -> Result<()> {
         let has_changed = self.engine.run(&[])?[self.program.control.changed(field) as usize] != 0;
         if has_changed || !self.search_turns.contains_key(&field) {
             self.search(field, self.now.before_next_tick())

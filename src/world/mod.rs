@@ -77,7 +77,7 @@ impl Document {
             return Err(Diagnostic::new(Span::new(source, 0..setting.len()), "expected NAME=VALUE"));
         };
         let name_span = Span::new(source, 0..name.len());
-        let value = toml::parse_setting(source, name.len() + 1, value)?;
+        let mut value = toml::parse_setting(source, name.len() + 1, value)?;
         let mut path = key_of(setting);
         // A misspelt parameter would otherwise be added and never read.
         if let ["params", param] = path[..] {
@@ -88,10 +88,11 @@ impl Document {
                     error.hint.clone().unwrap_or("other keys take a dotted name, as in `world.ticks=100`".into());
                 return Err(error.hint(hint));
             }
-            // A parameter with a range keeps it.
-            let has_range = |node: &Node| node.get("value").is_some();
-            if self.root.get("params").and_then(|params| params.get(param)).is_some_and(has_range) && !has_range(&value)
-            {
+            // A parameter with a range keeps it, and stays a float if it was one.
+            if let (Some(old), None) = (self.root.at(&["params", param, "value"]), value.get("value")) {
+                if let (Value::Float(_), Value::Int(whole)) = (&old.value, &value.value) {
+                    value.value = Value::Float(*whole as f64);
+                }
                 path.push("value");
             }
         }

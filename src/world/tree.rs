@@ -32,6 +32,14 @@ impl Node {
         self.entries().iter().find(|entry| entry.key == key).map(|entry| &entry.node)
     }
 
+    /// What is at `path`, in which a number indexes a list.
+    pub fn at(&self, path: &[&str]) -> Option<&Node> {
+        path.iter().try_fold(self, |node, key| match &node.value {
+            Value::List(items) => items.get(key.parse::<usize>().ok()?),
+            _ => node.get(key),
+        })
+    }
+
     /// The entries of a table; nothing for any other value.
     pub fn entries(&self) -> &[Entry] {
         match &self.value {
