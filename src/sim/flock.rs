@@ -12,7 +12,7 @@ mod jobs;
 use super::{Progress, Sim};
 use crate::error::Result;
 use crate::gpu::Gpu;
-use crate::model::Model;
+use crate::model::{Edits, Model};
 use family::Family;
 use host::Host;
 use std::time::Duration;
@@ -63,7 +63,7 @@ impl Flocks {
                 self.waiting.push((family, Vec::new()));
                 self.waiting.len() - 1
             });
-            self.waiting[index].1.push((ticket, Model { seed, ..model.clone() }));
+            self.waiting[index].1.push((ticket, Model { seed, ..model.clone() }.with_edits(Edits::default())));
             match self.waiting[index].1.len() >= family.flock_size as usize {
                 true => self.run(index, watcher),
                 false if self.waiting.len() > MOST_WAITING_FAMILIES => self.run(0, watcher),
