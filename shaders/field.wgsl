@@ -63,6 +63,11 @@ fn mask_cell(word: vec2<i32>, bit: u32) -> vec2<i32> {
     return vec2(32 * (word.x - 1) + i32(bit), word.y);
 }
 
+// The range of a word's bits that lie at most `margin` cells outside the world.
+fn bits_within(word: vec2<i32>, margin: i32) -> vec2<u32> {
+    return vec2<u32>(clamp(vec2(-margin, SIZE.x + margin) - mask_cell(word, 0u).x, vec2(0), vec2(32)));
+}
+
 fn is_stored(p: vec2<i32>) -> bool {
     return u32(p.x) < u32(SIZE.x);
 }

@@ -119,7 +119,9 @@ impl Compiler<'_> {
         }
         let mut b = self.kernel(format!("{}: sources and obstacles", field.name));
         emit!(b, "var held = 0u; var closed = 0u;");
-        emit!(b, "for (var bit = 0u; bit < 32u; bit++) {{");
+        // Most of a small world's mask is margin, of which a stencil needs only a cell for each sweep.
+        emit!(b, "let bits = bits_within(column, {});", field.sweeps().min(b.compiler.shape.sweeps));
+        emit!(b, "for (var bit = bits.x; bit < bits.y; bit++) {{");
         emit!(b, "let spot = mask_cell(column, bit);");
         emit!(b, "here = vec2(extend(spot.x, SIZE.x), spot.y);");
         emit!(b, "take_dice(0u, vec2(pack_cell(here), 0u));");
