@@ -34,7 +34,8 @@ impl<'m> Compiler<'m> {
             emit!(b, "set_{}(block, total);", b.column(Array::Tally(tally, level + 1), Column::Input));
         }
         b.function("hand_up(block: u32, total: u32)");
-        let lanes = if b.compiler.shape.lanes == 1 { 1 } else { 64 };
+        // Kernels that share a workgroup with others have fewer lanes than any shape of its own.
+        let lanes = if b.compiler.shape.lanes < 16 { b.compiler.shape.lanes } else { 64 };
         b.seal(Over::Blocks(array), lanes, SCAN_BLOCK, "scan_block(group.y * groups.x + group.x, lane);")
     }
 
