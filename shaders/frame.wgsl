@@ -22,6 +22,8 @@ struct Now {
     counter: u32,
     // 0 for a replica that has no part in this job.
     takes_part: u32,
+    // How many jobs, from this one on, a dispatch of fused passes runs.
+    span: u32,
 }
 
 struct Window {

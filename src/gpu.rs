@@ -22,11 +22,13 @@ pub struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub info: wgpu::AdapterInfo,
-    /// These three change speed, and never results. The limits may only be lowered.
+    /// These four change speed, and never results. The limits may only be lowered.
     pub limits: Limits,
     pub shape: Shape,
     /// The most ticks in one submission.
     pub batch_limit: u32,
+    /// The fewest ticks of a tiny world for which its passes are fused. With `u32::MAX`, they never are.
+    pub fuse_from: u32,
     pub(crate) pipelines: Pipelines,
     /// The first thing that went wrong with the device.
     failure: Arc<Mutex<Option<String>>>,
@@ -130,6 +132,8 @@ impl Gpu {
                 .min(allowed.max_buffers_and_acceleration_structures_per_shader_stage.saturating_sub(3)),
         };
         let shape = if info.device_type == DeviceType::Cpu { Shape::SOFTWARE } else { Shape::HARDWARE };
+        // Fusing takes a second or more, and has been measured only where dispatches are dearest.
+        let fuse_from = if info.device_type == DeviceType::Cpu { 5000 } else { u32::MAX };
         Self {
             device,
             queue,
@@ -137,6 +141,7 @@ impl Gpu {
             limits,
             shape,
             batch_limit: u32::MAX,
+            fuse_from,
             pipelines: Pipelines::default(),
             failure: Arc::default(),
         }

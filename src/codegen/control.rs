@@ -63,10 +63,12 @@ pub enum Halt {
     Search,
     Stop,
     Fault,
+    /// The driver cut short the loops of fused passes, so nothing that they did can be trusted.
+    Overrun,
 }
 
 impl Halt {
-    pub const ALL: [Self; 4] = [Self::Grow, Self::Search, Self::Stop, Self::Fault];
+    pub const ALL: [Self; 5] = [Self::Grow, Self::Search, Self::Stop, Self::Fault, Self::Overrun];
 }
 
 /// A kind's counters.

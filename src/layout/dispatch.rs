@@ -21,6 +21,14 @@ pub enum Binding {
 }
 
 impl Binding {
+    pub(super) fn other_side(self) -> Self {
+        match self {
+            Self::Table(table, Side::Current) => Self::Table(table, Side::Next),
+            Self::Table(table, Side::Next) => Self::Table(table, Side::Current),
+            other => other,
+        }
+    }
+
     pub(super) fn name(self) -> String {
         format!("bound_{}", snake(&self))
     }

@@ -23,17 +23,34 @@ pub struct Linked {
 
 /// How a kernel uses one buffer.
 #[derive(Clone, Copy, Default)]
-struct Mode {
-    writes: bool,
-    is_atomic: bool,
+pub(super) struct Mode {
+    pub writes: bool,
+    pub is_atomic: bool,
     /// Only stencils ask for this, and they use no atomics on their planes.
-    in_fours: bool,
+    pub in_fours: bool,
+    /// It is one side of a table whose sides trade places while the kernel runs. See `fuse`.
+    pub trades: bool,
 }
+
+pub(super) type Modes = BTreeMap<Binding, Mode>;
 
 impl Layout {
     pub fn link(&self, kernel: &Kernel) -> Result<Linked> {
-        let mut modes: BTreeMap<Binding, Mode> = BTreeMap::new();
-        for (store, accesses) in &kernel.uses {
+        let modes = self.modes(std::iter::once(kernel));
+        if modes.len() > self.limits.bindings as usize {
+            return Err(Error::Input(format!(
+                "this world is too large for the adapter: the pass `{}` needs {} buffers at once, and the limit is {}",
+                kernel.name,
+                modes.len(),
+                self.limits.bindings
+            )));
+        }
+        Ok(self.with_bindings(self.with_accessors(kernel, &modes) + &self.entry_point(), modes))
+    }
+
+    pub(super) fn modes<'a>(&self, kernels: impl Iterator<Item = &'a Kernel>) -> Modes {
+        let mut modes = Modes::new();
+        for (kernel, (store, accesses)) in kernels.flat_map(|kernel| kernel.uses.iter().map(move |it| (kernel, it))) {
             for binding in self.bindings_of(kernel, *store) {
                 let mode = modes.entry(binding).or_default();
                 for access in accesses {
@@ -44,18 +61,20 @@ impl Layout {
                 }
             }
         }
-        if modes.len() > self.limits.bindings as usize {
-            return Err(Error::Input(format!(
-                "this world is too large for the adapter: the pass `{}` needs {} buffers at once, and the limit is {}",
-                kernel.name,
-                modes.len(),
-                self.limits.bindings
-            )));
-        }
+        modes
+    }
+
+    pub(super) fn with_accessors(&self, kernel: &Kernel, modes: &Modes) -> String {
         let mut wgsl = kernel.wgsl.clone();
-        wgsl += &self.entry_point();
         wgsl += &format!("const BANDED: bool = {};\n", self.rows_in_window(kernel).is_some());
         wgsl += &format!("const FOLDED: bool = {};\n", self.planes.is_folded);
+        for (store, accesses) in &kernel.uses {
+            wgsl.extend(accesses.iter().map(|access| self.accessor(kernel, *store, *access, modes)));
+        }
+        wgsl
+    }
+
+    pub(super) fn with_bindings(&self, mut wgsl: String, modes: Modes) -> Linked {
         wgsl += &format!("@group(0) @binding(2) var<uniform> dials: array<vec4<u32>, {}>;\n", self.dial_vectors());
         for (index, (binding, mode)) in modes.iter().enumerate() {
             let space = if mode.writes { "read_write" } else { "read" };
@@ -72,10 +91,7 @@ impl Layout {
                 binding.name()
             );
         }
-        for (store, accesses) in &kernel.uses {
-            wgsl.extend(accesses.iter().map(|access| self.accessor(kernel, *store, *access, &modes)));
-        }
-        Ok(Linked { wgsl, bindings: modes.into_iter().map(|(binding, mode)| (binding, mode.writes)).collect() })
+        Linked { wgsl, bindings: modes.into_iter().map(|(binding, mode)| (binding, mode.writes)).collect() }
     }
 
     /// Whether the kernel needs only the piece of its own pool that a dispatch visits.
@@ -134,7 +150,7 @@ impl Layout {
         )
     }
 
-    fn accessor(&self, kernel: &Kernel, store: Store, access: Access, modes: &BTreeMap<Binding, Mode>) -> String {
+    fn accessor(&self, kernel: &Kernel, store: Store, access: Access, modes: &Modes) -> String {
         let name = format!("{}_{}", access.name(), store.name());
         let (index_type, word, piece) = match store {
             Store::Dial(dial) => return format!("fn {name}() -> u32 {{ return {}; }}\n", self.dial(dial)),
@@ -151,7 +167,16 @@ impl Layout {
         };
         let statement = |binding: &Binding| {
             let place = binding.name() + if modes[binding].in_fours { "[word / 4u][word % 4u]" } else { "[word]" };
+            let four = |each: &dyn Fn(String, usize) -> String| -> String {
+                (0..4).map(|part| each(format!("{}[word + {part}u]", binding.name()), part)).collect()
+            };
             match (access, modes[binding].is_atomic) {
+                (Access::GetFour, is_atomic) if !modes[binding].in_fours => {
+                    let load = |at, _| if is_atomic { format!("atomicLoad(&{at}), ") } else { format!("{at}, ") };
+                    format!("return vec4({});", four(&load))
+                }
+                (Access::SetFour, true) => four(&|at, part| format!("atomicStore(&{at}, value[{part}]); ")),
+                (Access::SetFour, _) if !modes[binding].in_fours => four(&|at, part| format!("{at} = value[{part}]; ")),
                 (Access::GetFour, _) => format!("return {}[word / 4u];", binding.name()),
                 (Access::SetFour, _) => format!("{}[word / 4u] = value;", binding.name()),
                 (Access::Get, false) => format!("return {place};"),
@@ -165,6 +190,9 @@ impl Layout {
             }
         };
         let body = match &self.bindings_of(kernel, store)[..] {
+            [even] if modes[even].trades => {
+                format!("if is_odd {{ {} }} else {{ {} }}", statement(&even.other_side()), statement(even))
+            }
             [only] => statement(only),
             pieces => {
                 let case = |(index, binding)| {

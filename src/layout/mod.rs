@@ -6,15 +6,17 @@
 
 mod arrays;
 mod dispatch;
+mod fuse;
 mod link;
 mod planes;
 mod replicas;
 
 pub use arrays::{Arrays, Capacities, Records};
 pub use dispatch::{Binding, Dispatch, Window};
+pub use fuse::FUSED_NOWS;
 pub use link::Linked;
 pub use planes::{Planes, Side, Table};
-pub use replicas::{MOST_REPLICAS, Replicas};
+pub use replicas::Replicas;
 
 use crate::codegen::Program;
 use crate::codegen::store::{Array, Dial, Store};

@@ -8,7 +8,7 @@ use super::{ALIGNMENT, Layout};
 use crate::codegen::store::Store;
 
 /// This many of `Now` fill the smallest uniform binding that an adapter may have.
-pub const MOST_REPLICAS: u32 = 256;
+const MOST_REPLICAS: u32 = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Replicas {

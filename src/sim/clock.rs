@@ -21,7 +21,7 @@ pub struct Now {
     job: u32,
     pub counter: u32,
     takes_part: u32,
-    padding: u32,
+    pub span: u32,
 }
 
 impl Now {
@@ -69,6 +69,10 @@ impl Now {
 
     pub fn in_job(self, job: u32) -> Self {
         Self { job, takes_part: 1, ..self }
+    }
+
+    pub fn with_span(self, span: u32) -> Self {
+        Self { span, ..self }
     }
 
     pub fn with_counter(self, counter: u32) -> Self {

@@ -1,11 +1,15 @@
 //! Runs lists of passes: compiles their kernels, binds them to the buffers and records their dispatches.
 
+mod fusion;
+
+pub use fusion::{Fusion, is_tiny};
+
 use super::buffers::{Berth, Buffers};
 use super::clock::Now;
 use crate::codegen::{Pass, Program};
 use crate::error::Result;
 use crate::gpu::Gpu;
-use crate::layout::{Binding, Dispatch, Layout, Linked, MOST_REPLICAS, Window};
+use crate::layout::{Binding, Dispatch, FUSED_NOWS, Layout, Linked, Window};
 use crate::model::{Gate, Model};
 use std::num::NonZeroU64;
 
@@ -19,6 +23,8 @@ pub struct Engine {
     pub layout: Layout,
     pub buffers: Buffers,
     nows: wgpu::Buffer,
+    /// The bytes of them that a kernel sees. Those with replicas or fused passes read more than one.
+    nows_bound: u64,
     /// How much of the control buffer the CPU reads.
     readable_words: u32,
 }
@@ -33,6 +39,8 @@ pub struct Output<'a> {
 #[derive(Default)]
 pub struct PassList {
     pub dispatches: Vec<Bound>,
+    /// Only the list of a tick has this, which so goes when the lists are bound again.
+    pub fusion: Fusion,
 }
 
 pub struct Bound {
@@ -75,11 +83,6 @@ fn now_stride(layout: &Layout) -> usize {
     (layout.replica_count() as usize * size_of::<Now>()).next_multiple_of(UNIFORM_STRIDE)
 }
 
-/// Kernels declare room for the most replicas, so that they need no recompiling for another number.
-fn nows_bound(layout: &Layout) -> u64 {
-    size_of::<Now>() as u64 * layout.replicas.map_or(1, |_| MOST_REPLICAS.into())
-}
-
 fn part_of(buffer: &wgpu::Buffer, offset: u64, size: u64) -> wgpu::BindingResource<'_> {
     wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size: NonZeroU64::new(size) })
 }
@@ -87,9 +90,11 @@ fn part_of(buffer: &wgpu::Buffer, offset: u64, size: u64) -> wgpu::BindingResour
 impl Engine {
     pub fn new(gpu: Gpu, model: &Model, program: &Program, layout: Layout) -> Result<Self> {
         let buffers = Buffers::new(&gpu, model, &layout).map_err(|error| layout.explain(error))?;
-        let nows = gpu.uniform("ticks", u64::from(MOST_JOBS) * now_stride(&layout) as u64 + nows_bound(&layout))?;
+        let nows_bound =
+            gpu.device.limits().max_uniform_buffer_binding_size.min(FUSED_NOWS as u64 * size_of::<Now>() as u64);
+        let nows = gpu.uniform("ticks", u64::from(MOST_JOBS) * now_stride(&layout) as u64 + nows_bound)?;
         gpu.pipelines.age();
-        Ok(Self { gpu, layout, buffers, nows, readable_words: program.control.histograms() })
+        Ok(Self { gpu, layout, buffers, nows, nows_bound, readable_words: program.control.histograms() })
     }
 
     pub fn berth(&self, replica: u32) -> Berth<'_> {
@@ -104,36 +109,54 @@ impl Engine {
             if dispatches.is_empty() {
                 continue;
             }
-            let linked = self.layout.link(kernel)?;
-            let pipeline = self.pipeline(&kernel.name, &linked);
             for dispatch in &mut dispatches {
                 (dispatch.window.step, dispatch.window.is_last_sweep) = (step, pass.is_last_sweep.into());
             }
-            let records = spaced(dispatches.iter().map(|dispatch| dispatch.window));
-            let windows = self.gpu.uniform("windows", records.len() as u64)?;
-            self.gpu.queue.write_buffer(&windows, 0, &records);
-            for (index, dispatch) in dispatches.iter().enumerate() {
-                let bind_groups = [0, 1].map(|parity| {
-                    let uniforms = [
-                        part_of(&self.nows, 0, nows_bound(&self.layout)),
-                        part_of(&windows, (index * UNIFORM_STRIDE) as u64, size_of::<Window>() as u64),
-                        self.buffers.dials.as_entire_binding(),
-                    ];
-                    let tick = parity + u32::from(pass.reads_old);
-                    let storage =
-                        linked.bindings.iter().map(|(binding, _)| self.resource(*binding, dispatch, tick, output));
-                    self.gpu.bind_group(&pipeline, uniforms.into_iter().chain(storage))
-                });
-                list.dispatches.push(Bound {
-                    window: dispatch.window,
-                    pipeline: pipeline.clone(),
-                    bind_groups,
-                    groups: dispatch.groups,
-                    gate: pass.gate,
-                });
-            }
+            let (linked, ticks) = (self.layout.link(kernel)?, [0, 1].map(|parity| parity + u32::from(pass.reads_old)));
+            list.dispatches.extend(self.bind_kernel(&kernel.name, &linked, &dispatches, ticks, pass.gate, output)?);
         }
         self.gpu.require_health().map(|()| list)
+    }
+
+    /// Binds a kernel from [`Layout::fuse`], which tells the sides of a table apart by itself.
+    fn bind_fused(&self, linked: &Linked) -> Result<Vec<Bound>> {
+        let window = Window { end: self.nows_in_job(), two: 2, ..Window::default() };
+        let dispatch = Dispatch { window, rows: 0..self.layout.planes.height, piece: 0, groups: [1, 1] };
+        self.bind_kernel("fused passes", linked, &[dispatch], [0, 0], Gate::ALWAYS, None)
+    }
+
+    fn nows_in_job(&self) -> u32 {
+        (now_stride(&self.layout) / size_of::<Now>()) as u32
+    }
+
+    /// `ticks` are those whose sides of the tables to bind on even ticks and on odd ones.
+    fn bind_kernel(
+        &self,
+        name: &str,
+        linked: &Linked,
+        dispatches: &[Dispatch],
+        ticks: [u32; 2],
+        gate: Gate,
+        output: Option<Output>,
+    ) -> Result<Vec<Bound>> {
+        let pipeline = self.pipeline(name, linked);
+        let records = spaced(dispatches.iter().map(|dispatch| dispatch.window));
+        let windows = self.gpu.uniform("windows", records.len() as u64)?;
+        self.gpu.queue.write_buffer(&windows, 0, &records);
+        let bind = |(index, dispatch): (usize, &Dispatch)| {
+            let bind_groups = ticks.map(|tick| {
+                let uniforms = [
+                    part_of(&self.nows, 0, self.nows_bound),
+                    part_of(&windows, (index * UNIFORM_STRIDE) as u64, size_of::<Window>() as u64),
+                    self.buffers.dials.as_entire_binding(),
+                ];
+                let storage =
+                    linked.bindings.iter().map(|(binding, _)| self.resource(*binding, dispatch, tick, output));
+                self.gpu.bind_group(&pipeline, uniforms.into_iter().chain(storage))
+            });
+            Bound { window: dispatch.window, pipeline: pipeline.clone(), bind_groups, groups: dispatch.groups, gate }
+        };
+        Ok(dispatches.iter().enumerate().map(bind).collect())
     }
 
     fn resource<'a>(
@@ -197,8 +220,9 @@ impl Engine {
     /// Their control blocks go into equal parts of `staging`.
     pub fn submit_for_replicas(&self, jobs: &[Job], nows: &[Now], staging: &wgpu::Buffer) -> wgpu::SubmissionIndex {
         let mut bytes = Vec::new();
-        for job in nows.chunks(self.layout.replica_count() as usize) {
-            bytes.extend_from_slice(bytemuck::cast_slice(job));
+        for (job, nows) in nows.chunks(self.layout.replica_count() as usize).enumerate() {
+            let span = jobs.get(job).map_or(0, |(_, now)| now.span);
+            nows.iter().for_each(|now| bytes.extend_from_slice(bytemuck::bytes_of(&now.with_span(span))));
             bytes.resize(bytes.len().next_multiple_of(UNIFORM_STRIDE), 0);
         }
         self.submit_with(jobs, &bytes, staging)

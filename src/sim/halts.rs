@@ -37,6 +37,10 @@ impl Sim {
         match halted.reason {
             Halt::Grow => self.grow_for_births(control).map_err(|error| self.during(error)),
             Halt::Search => self.search(halted.detail as usize, now),
+            Halt::Overrun => {
+                self.lists.tick.fusion.undo(&self.engine, &[0]);
+                Ok(())
+            }
             Halt::Stop => {
                 self.is_stopped = true;
                 Ok(())

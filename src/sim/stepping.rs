@@ -73,7 +73,11 @@ impl Sim {
         // Whatever is queued behind a halt is wasted, so run ahead only once a batch has gone through without one.
         let (mut depth, mut started) = (1, Instant::now());
         while self.tick < pause && !self.is_stopped {
-            while flying.len() < depth
+            if flying.is_empty() {
+                self.prepare_for(pause)?;
+            }
+            // Only the latest batch of fused passes can be undone.
+            while flying.len() < self.fused_jobs().map_or(depth, |_| 1)
                 && let Some(batch) = self.submit_batch(pause, last)?
             {
                 flying.push_back(batch);
@@ -99,6 +103,17 @@ impl Sim {
             started = Instant::now();
         }
         Ok(())
+    }
+
+    /// Compiles any kernels that pay only over a run as long as that to tick `until`. Running does so by itself;
+    /// ask first to keep the wait out of a timing.
+    pub fn prepare_for(&mut self, until: u32) -> Result<()> {
+        self.lists.tick.fusion.consider(&self.engine, &self.model, self.tick, until)
+    }
+
+    /// How many jobs can share a dispatch, if this is a tiny world whose passes have been fused.
+    pub fn fused_jobs(&self) -> Option<u32> {
+        self.lists.tick.fusion.span()
     }
 
     fn submit_batch(&mut self, pause: u32, last: u32) -> Result<Option<Batch>> {
@@ -130,6 +145,7 @@ impl Sim {
         if tasks.is_empty() {
             return Ok(None);
         }
+        self.lists.tick.fusion.apply(&self.engine, &tasks, &mut jobs);
         self.engine.write_control(self.program.control.story(), &[0]);
         let staging = self.engine.gpu.staging(4 * u64::from(self.program.control.sample(rows)))?;
         Ok(Some(Batch { tasks, weight, submission: self.engine.submit(&jobs, &staging), staging }))
@@ -140,6 +156,10 @@ impl Sim {
         let Some(halted) = Halted::read(control) else {
             return (self.take_progress(&tasks, tasks.len(), control), self.now);
         };
+        if halted.reason == Halt::Overrun {
+            self.agenda.put_back(tasks.into_iter());
+            return (Progress { tick: self.tick, ..Progress::default() }, self.now);
+        }
         let (job, finished) = (halted.job as usize, halted.job as usize + usize::from(halted.reason == Halt::Stop));
         let taken = (self.take_progress(&tasks, finished, control), tasks[job].now);
         tasks[job].step = halted.step;

@@ -1,6 +1,7 @@
 //! Sweeps through the command line, and flocks against single runs.
 
 use crate::support::*;
+use scentfield::codegen::Shape;
 use scentfield::output::Summary;
 use scentfield::sim::{Ended, Flocks, Progress, Sample, Watcher};
 use scentfield::{Gpu, Model};
@@ -304,10 +305,40 @@ fn runs_in_a_flock_go_as_they_do_alone() {
     let expected: Vec<Story> = models.iter().map(alone).collect();
     assert!(expected[1].0.last().unwrap().values[0].as_f64().unwrap() > 1000.0, "the pools must grow");
     assert!(expected[3].1.contains(r#""stopped":true"#) && expected[4].1.contains("by zero"), "{expected:?}");
-    // A replica is a lane, then a layer of workgroups, and then there is no flock.
-    for at_once in [16, 4, 1] {
-        assert_eq!(together(&gpu, &models, at_once), expected, "{at_once} at once");
+    for (how, gpu, at_once) in [("as lanes", gpu.clone(), 16), ("as workgroups", reshaped(), 4), ("in turn", gpu, 1)] {
+        assert_eq!(together(&gpu, &models, at_once), expected, "{how}");
     }
+}
+
+fn fusing(from: u32) -> Gpu {
+    let mut gpu = gpu();
+    (gpu.shape, gpu.fuse_from) = (Shape::SOFTWARE, from);
+    gpu
+}
+
+#[test]
+fn fused_passes_change_no_result() {
+    // With no `stop`, fusing starts at tick 0.
+    let world = FAIR.replace(r#"stop = "guests > limit", "#, "");
+    let settings = ["rate=0.3", "share=0", "rate=8.0", "world.ticks=21"];
+    let models: Vec<Model> = (0..).zip(settings).map(|(seed, it)| Model { seed, ..model(&world, &[it]) }).collect();
+    let (expected, gpu) = (together(&fusing(u32::MAX), &models, 1), fusing(1));
+    assert!(run_on(&gpu, models[0].clone()).fused_jobs().is_some());
+    assert_eq!([together(&gpu, &models, 1), together(&gpu, &models, 4)], [expected.clone(), expected]);
+}
+
+/// Ticks look at more and more cells, until in old Mesa even one is too many for one dispatch.
+#[test]
+fn fused_passes_that_run_out_of_turns_are_undone() {
+    let world = "world = { size = [40, 40], ticks = 40 }\nkinds.rock = { count = 200 }\n\
+                 kinds.owl = { solid = false, vars = { seen = 0 }, needs = [{ do = 'seen += count_near(rock, 25)' }] }\n\
+                 arrivals = [{ kind = 'owl', rate = '5 / 1s' }]\nmetrics = { seen = 'sum(owl, seen)' }";
+    let models = [0, 1].map(|seed| Model { seed, ..model(world, &[]) });
+    let (expected, gpu) = (together(&fusing(u32::MAX), &models, 1), fusing(1));
+    if gpu.info.driver_info.starts_with("Mesa 22") {
+        assert!(run_on(&gpu, models[0].clone()).fused_jobs().is_none_or(|jobs| jobs < 8));
+    }
+    assert_eq!([together(&gpu, &models, 1), together(&gpu, &models, 2)], [expected.clone(), expected]);
 }
 
 #[test]

@@ -4,6 +4,8 @@ use crate::codegen::{self, Program, Shape};
 use crate::gpu::Gpu;
 use crate::layout::{Capacities, Layout, Replicas};
 use crate::model::Model;
+use crate::sim::Sim;
+use crate::sim::engine::is_tiny;
 
 /// A flock takes at most this much memory, unless its size is given.
 const MOST_BYTES: u64 = 512 << 20;
@@ -52,8 +54,9 @@ pub fn flock_size(gpu: &Gpu, model: &Model, layout: &Layout, at_once: Option<u32
 
 /// A software adapter pays for a whole vector of lanes even if only one has work, and a small world has few agents.
 /// So there a lane is a replica, which visits its agents and cells alone. Hardware gives each replica its workgroups.
-pub fn arrange(shape: Shape, count: u32) -> (Shape, Replicas) {
-    if shape.strip > 1 && count >= VECTOR {
+pub fn arrange(host: &Sim, count: u32) -> (Shape, Replicas) {
+    let shape = host.gpu().shape;
+    if shape.strip > 1 && (count >= VECTOR || is_tiny(host.model(), host.layout())) {
         (Shape { lanes: 1, strip: 256, ..shape }, Replicas { count: count.next_multiple_of(VECTOR), abreast: VECTOR })
     } else {
         (shape, Replicas { count, abreast: 1 })

@@ -4,10 +4,11 @@ use super::family::arrange;
 use super::host::{Account, Course, Host};
 use super::jobs::{Batch, List, Share};
 use super::{Runs, Watcher};
+use crate::codegen::control::Halt;
 use crate::codegen::{self, Program};
 use crate::error::Result;
 use crate::layout::{Layout, Replicas};
-use crate::sim::engine::{Engine, Job, MOST_JOBS, PassList};
+use crate::sim::engine::{Engine, Fusion, Job, MOST_JOBS, PassList};
 use crate::sim::halts::Halted;
 use crate::sim::stepping::BATCH_TIME;
 use crate::sim::{Sim, TIDY_EVERY};
@@ -19,6 +20,7 @@ struct Flock {
     engine: Engine,
     /// Bound when they are first needed.
     lists: BTreeMap<List, PassList>,
+    fusion: Fusion,
     /// By berth.
     members: Vec<Option<(Account, Course)>>,
 }
@@ -47,6 +49,10 @@ pub fn fly(host: &mut Host, runs: Runs, watcher: &mut dyn Watcher) -> Result<()>
     Ok(())
 }
 
+fn has_overrun(control: &[u32]) -> bool {
+    Halted::read(control).is_some_and(|halted| halted.reason == Halt::Overrun)
+}
+
 /// The host's layout, for the flock's kernels.
 fn layout_like(host: &Sim, program: &Program, replicas: Option<Replicas>) -> Layout {
     let (limits, capacities) = (host.layout().limits, host.layout().arrays.capacities.clone());
@@ -55,11 +61,17 @@ fn layout_like(host: &Sim, program: &Program, replicas: Option<Replicas>) -> Lay
 
 impl Flock {
     fn new(host: &Sim, count: u32) -> Result<Self> {
-        let (shape, replicas) = arrange(host.gpu().shape, count);
+        let (shape, replicas) = arrange(host, count);
         let program = codegen::compile(&host.model, shape)?;
         let engine =
             Engine::new(host.gpu().clone(), &host.model, &program, layout_like(host, &program, Some(replicas)))?;
-        Ok(Self { program, engine, lists: BTreeMap::new(), members: (0..replicas.count).map(|_| None).collect() })
+        Ok(Self {
+            program,
+            engine,
+            lists: BTreeMap::new(),
+            fusion: Fusion::default(),
+            members: (0..replicas.count).map(|_| None).collect(),
+        })
     }
 
     /// Grows every berth's pools to the size of the host's. False if there is no room for that.
@@ -74,8 +86,7 @@ impl Flock {
             && engine.gpu.available_memory().is_none_or(|free| layout.arrays.bytes() * u64::from(count) < free / 2);
         let has_grown = fits && engine.buffers.grow(&engine.gpu, &host.model, &engine.layout, &layout).is_ok();
         if has_grown {
-            engine.layout = layout;
-            self.lists.clear();
+            (engine.layout, self.lists, self.fusion) = (layout, BTreeMap::new(), Fusion::default());
         }
         has_grown
     }
@@ -107,19 +118,25 @@ impl Flock {
         self.members.iter_mut().flatten().for_each(|(_, it)| it.agenda.tidy_every = tidy_every.unwrap_or(TIDY_EVERY));
         let courses = self.members.iter_mut().map(|member| member.as_mut().map(|(_, course)| course)).collect();
         let batch = Batch::plan(courses, length, self.engine.gpu.batch_limit);
-        for (list, ..) in &batch.jobs {
-            if !self.lists.contains_key(list) {
-                self.lists.insert(*list, self.engine.bind(&self.program, list.passes(&self.program), None)?);
+        if let Some((_, course)) = self.members.iter().flatten().max_by_key(|(_, course)| course.model.ticks) {
+            self.fusion.consider(&self.engine, &course.model, course.tick, course.model.ticks)?;
+        }
+        for list in batch.jobs.iter().map(List::of) {
+            if !self.lists.contains_key(&list) {
+                self.lists.insert(list, self.engine.bind(&self.program, list.passes(&self.program), None)?);
             }
         }
         let started = Instant::now();
-        let jobs: Vec<Job> =
-            batch.jobs.iter().map(|(list, step, now)| (self.lists[list].starting_at(*step), *now)).collect();
+        let mut jobs: Vec<Job> =
+            batch.jobs.iter().map(|task| (self.lists[&List::of(task)].starting_at(task.step), task.now)).collect();
+        self.fusion.apply(&self.engine, &batch.jobs, &mut jobs);
         let (gpu, words) = (&self.engine.gpu, self.program.control.sample(batch.rows) as usize);
         let staging = gpu.staging(4 * (words * self.members.len()) as u64)?;
         let controls = gpu.collect(&staging, self.engine.submit_for_replicas(&jobs, &batch.nows, &staging))?;
         let (time, flying) = (started.elapsed(), self.members.iter().flatten().count() as u32);
 
+        let overrun = (0..).zip(controls.chunks(words)).filter(|(_, control)| has_overrun(control));
+        self.fusion.undo(&self.engine, &overrun.map(|(berth, _)| berth).collect::<Vec<_>>());
         let mut held_up = 0;
         for (berth, (share, control)) in batch.shares.into_iter().zip(controls.chunks(words)).enumerate() {
             self.members[berth].iter_mut().for_each(|(account, _)| account.stepping += time / flying);
@@ -141,7 +158,7 @@ impl Flock {
         watcher: &mut dyn Watcher,
     ) -> Result<()> {
         let Some((account, course)) = &mut self.members[berth] else { return Ok(()) };
-        let (account, halted) = (*account, Halted::read(control));
+        let (account, halted) = (*account, Halted::read(control).filter(|_| !has_overrun(control)));
         host.trade(course);
         let (progress, now) = host.sim.take_batch(share.tasks, control);
         watcher.progress(account.ticket, &progress)?;

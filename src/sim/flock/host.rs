@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 pub struct Course {
     pub model: Model,
     pub agenda: Agenda,
-    tick: u32,
+    pub tick: u32,
     now: Now,
     time: Micros,
     is_stopped: bool,

@@ -26,7 +26,7 @@ pub enum List {
 }
 
 impl List {
-    fn of(task: &Task) -> Self {
+    pub fn of(task: &Task) -> Self {
         match task.work {
             Work::Entry(event) if event.is_dropped => Self::Dropped,
             Work::Entry(event) => Self::Entry(event.entry),
@@ -80,8 +80,8 @@ impl Share {
 
 #[derive(Default)]
 pub struct Batch {
-    /// Each job's list, the pass that it starts at, and a `Now` that says what is due.
-    pub jobs: Vec<(List, u32, Now)>,
+    /// For each job, the task of the run that chose it.
+    pub jobs: Vec<Task>,
     /// By job and berth.
     pub nows: Vec<Now>,
     /// By berth.
@@ -103,7 +103,7 @@ impl Batch {
         while batch.jobs.len() < length.min(MOST_JOBS) as usize && batch.rows < SAMPLE_ROWS && ended < ticks {
             let waiting = batch.shares.iter().filter_map(|share| share.next.as_ref());
             let Some(&first) = waiting.min_by_key(|task| (task.now.tick, List::of(task), task.step)) else { break };
-            batch.jobs.push((List::of(&first), first.step, first.now));
+            batch.jobs.push(first);
             ended += u32::from(first.ends_tick);
             for (share, course) in batch.shares.iter_mut().zip(&mut courses) {
                 let task = share.next.take_if(|task| dispatches(task) == dispatches(&first));
