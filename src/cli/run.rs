@@ -59,6 +59,7 @@ impl Run {
         let (saver, logs) = (saver.transpose()?, self.logs(&mut prepared)?);
         let mut keeper = Keeper { teller: trace::Teller::new(self.json), logs, saver, interrupt };
         let mut sim = prepared.start(&gpu.open()?)?;
+        sim.prepare_for(sim.model().ticks)?;
         let (setup, first, before) = (started.elapsed(), sim.tick(), [sim.totals().agent_steps, sim.cell_updates()]);
         if self.args.resume.is_some() && is_over(&sim) && self.args.ticks.is_none() {
             let why = if sim.is_stopped() { "its `stop` holds" } else { "give `--ticks` to go further" };
