@@ -83,6 +83,8 @@ fn figure_corner(
 
 @fragment
 fn figure_color(figure: Figure) -> @location(0) vec4<f32> {
-    let texel = textureSampleLevel(image, blending, figure.texel, figure.level);
+    let thin = textureSampleLevel(image, blending, figure.texel, figure.level);
+    // A shape of a few pixels is made bolder, or it would fade into the floor.
+    let texel = thin * min(1.0 + 0.4 * max(figure.level - 3.0, 0.0), 1.0 / max(thin.a, 0.01));
     return vec4(mix(texel.rgb, texel.r * figure.color.rgb + texel.g, figure.color.a), texel.a);
 }

@@ -67,7 +67,7 @@ impl Checker {
             is_hidden: field.is_hidden,
         };
         let is_distance = matches!(field.physics, Physics::Distance);
-        let Some(node) = node else { return look };
+        let Some(node) = node else { return FieldLook { colors: stops(colorous::MAGMA, 0.55), ..look } };
         look.colors = self.key(node, "colors", |_, node| color_map(node)).unwrap_or(look.colors);
         if is_distance {
             // It is brightest at its sources, as a scent is.

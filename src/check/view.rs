@@ -25,7 +25,12 @@ impl Checker {
                 [_, _, width, height] if width.min(height) < 1.0 => {
                     fail(Diagnostic::new(node.span, "a region is `[left, top, width, height]`, and at least a cell"))
                 }
-                region => Ok(region),
+                // It holds whatever size `--set` gives the world.
+                [left, top, width, height] => {
+                    let sides = checker.model.size().map(f64::from);
+                    let [width, height] = [width.min(sides[0]), height.min(sides[1])];
+                    Ok([left.min(sides[0] - width), top.min(sides[1] - height), width, height])
+                }
             }),
             speed: self.key(node, "speed", |checker, node| checker.number(node, 0.1..=1e6)),
             poster: self.key(node, "poster", |checker, node| Ok(checker.whole(node, 0..=i32::MAX as u64)? as u32)),

@@ -10,7 +10,7 @@ use egui::{Align2, Color32, FontId, Pos2, Rect, pos2, vec2};
 const ROW: f32 = 22.0;
 const MARGIN: f32 = 12.0;
 const GAP: f32 = 16.0;
-const BAR: f32 = 84.0;
+const BAR: f32 = 56.0;
 /// Room for a number.
 const FIGURE: f32 = 52.0;
 const SWATCH: f32 = 14.0;
@@ -112,7 +112,7 @@ impl Footer {
                 let needed = match item {
                     Item::Title(text) | Item::Clock(text) => measure(text),
                     Item::Metric(_, name) => measure(name) + 6.0 + FIGURE,
-                    Item::Field(field) => measure(&looks.fields[*field].name) + BAR + 2.0 * FIGURE + 24.0,
+                    Item::Field(field) => measure(&looks.fields[*field].name) + BAR + 2.0 * FIGURE + 12.0,
                     Item::Kind { name, colors, .. } => SWATCH * colors.len() as f32 + 2.0 + measure(name),
                 };
                 if left > MARGIN && left + needed > width - MARGIN {
@@ -152,25 +152,23 @@ impl Footer {
                 }
                 Item::Field(field) => {
                     let (look, scale) = (&looks.fields[*field], scales.iter().find(|scale| scale.field == *field));
-                    let [low, high] = scale.map_or(Default::default(), labels);
-                    let start = write(at, &look.name.replace('_', " "), DIM) + vec2(FIGURE, 0.0);
-                    canvas.text(start - vec2(5.0, 0.0), Align2::RIGHT_CENTER, low, FontId::proportional(12.0), DIM);
                     let mut bar = egui::Mesh::default();
                     for step in 0..=32 {
                         let share = step as f32 / 32.0;
                         let color = paint_color(look.color_at(share));
                         [-5.0, 5.0]
                             .into_iter()
-                            .for_each(|side| bar.colored_vertex(start + vec2(BAR * share, side), color));
+                            .for_each(|side| bar.colored_vertex(at + vec2(BAR * share, side), color));
                         (2 * step..2 * step + 2)
                             .filter(|_| step > 0)
                             .for_each(|last| bar.add_triangle(last - 2, last - 1, last));
                     }
                     canvas.add(bar);
+                    let end = write(at + vec2(BAR + 6.0, 0.0), &look.name.replace('_', " "), DIM) + vec2(6.0, 0.0);
                     canvas.text(
-                        start + vec2(BAR + 5.0, 0.0),
+                        end,
                         Align2::LEFT_CENTER,
-                        high,
+                        scale.map_or(String::new(), range),
                         FontId::proportional(12.0),
                         DIM,
                     );
@@ -180,15 +178,15 @@ impl Footer {
     }
 }
 
-fn labels(scale: &Scale) -> [String; 2] {
+fn range(scale: &Scale) -> String {
     let label = |level: f32| match f64::from(level) * std::f64::consts::LOG10_2 {
         _ if !scale.is_log => rounded(level.into(), 3),
         // A scent reaches far below what any float holds.
         power if power < -3.0 => format!("1e{}", power.round()),
         power => rounded(10_f64.powf(power), 2),
     };
-    let [low, high] = scale.levels.map_or(["0".into(), "0".into()], |levels| levels.map(label));
-    [low, if scale.is_log { high + " (log)" } else { high }]
+    let show = |[low, high]: [String; 2]| format!("{low} to {high}{}", if scale.is_log { ", log" } else { "" });
+    scale.levels.map_or("none".into(), |levels| show(levels.map(label)))
 }
 
 /// A value in at most about eight characters.

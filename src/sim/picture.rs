@@ -5,7 +5,7 @@ use super::engine::{Job, Output, PassList};
 use crate::codegen::draw::{BIN_WORDS, Drawing, FLOOR_COLOR, Figure, Ramp, Window, probe_count, ramp_start};
 use crate::error::Result;
 use crate::model::looks::FieldLook;
-use crate::model::{FieldId, Model};
+use crate::model::{FieldId, Model, Physics};
 use std::collections::BTreeMap;
 
 const FIGURE_WORDS: u32 = (size_of::<Figure>() / 4) as u32;
@@ -216,9 +216,13 @@ impl Sim {
         self.run_drawings(lens, &[Drawing::Probe(field)])?;
         let probes = self.read_lens(lens, ramp_start(self.model.fields.len()), probe_count(&self.model))?;
         let levels = probes.into_iter().map(f32::from_bits).filter(|level| level.is_finite()).collect();
-        let is_scent = matches!(self.model.fields[field].physics, crate::model::Physics::Scent { .. });
         // A scent's whole point is its faint far reaches. Other fields only trail off into rounding errors.
-        Ok(Scale { levels: spread(levels, if is_log && !is_scent { 7.0 } else { f32::INFINITY }), ..scale })
+        let octaves = match self.model.fields[field].physics {
+            Physics::Diffusion { .. } if is_log => 9.0,
+            Physics::Layer { .. } if is_log => 13.0,
+            _ => f32::INFINITY,
+        };
+        Ok(Scale { levels: spread(levels, octaves), ..scale })
     }
 }
 
