@@ -6,6 +6,7 @@ mod field;
 mod flow;
 mod kind;
 pub mod looks;
+mod lookup;
 mod offer;
 mod origin;
 mod queries;
@@ -19,8 +20,9 @@ pub use expr::*;
 pub use field::{Field, Physics, Source, Start};
 pub use flow::{Block, Exit, Flow, NeedTitle, Pause, Round};
 pub use kind::{Amount, Handler, Kind, Pace, Placement, Solidity};
+pub use lookup::NameOrId;
+pub(crate) use lookup::find_name;
 pub use offer::{Approach, Arrivals, DAY, Errand, Goal, Offer, OfferId, Spot};
-pub(crate) use origin::find_name;
 pub use origin::{Edits, Written};
 pub use regions::Regions;
 pub use schedule::{Clock, Entry, Gate, Micros, Repeat, WorldScript, micros};
@@ -32,64 +34,105 @@ use crate::world::Recipe;
 use crate::world::roles::Role;
 use std::collections::{BTreeMap, BTreeSet};
 
+/// A kind, by its place in the world file.
 pub type KindId = usize;
+/// A field, by its place in the world file.
 pub type FieldId = usize;
 pub type SelectorId = usize;
 pub type MessageId = usize;
 /// An index into [`Model::dials`].
 pub type DialId = usize;
 
+/// A world that has been checked and can be run. [`load`](crate::load) makes one.
+///
+/// Its `seed` and `ticks` may be replaced before it runs. For anything else, see [`Self::with_settings`].
 #[derive(Clone, Debug, Default)]
 pub struct Model {
+    #[doc(hidden)]
     pub grid: Grid,
+    #[doc(hidden)]
     pub terrain: Terrain,
+    #[doc(hidden)]
     pub clock: Clock,
+    /// The same world and seed always give the same run.
     pub seed: u64,
     /// Where a run ends unless told otherwise.
     pub ticks: u32,
     /// Ticks between metrics.
+    #[doc(hidden)]
     pub sample: u32,
+    #[doc(hidden)]
     pub stop: Option<Expr>,
     /// Numbers that kernels read from a buffer, so that changing one recompiles nothing:
     /// the parameters, in order, then keys such as `spread`.
+    #[doc(hidden)]
     pub dials: Vec<Number>,
+    #[doc(hidden)]
     pub params: Vec<String>,
+    #[doc(hidden)]
     pub world_vars: Vec<Var>,
     /// The names in each [`Ty::Enum`].
+    #[doc(hidden)]
     pub enums: Vec<Vec<String>>,
+    #[doc(hidden)]
     pub fields: Vec<Field>,
     /// The fields, each after those that its `init` reads.
+    #[doc(hidden)]
     pub field_order: Vec<FieldId>,
+    #[doc(hidden)]
     pub kinds: Vec<Kind>,
+    #[doc(hidden)]
     pub selectors: Vec<Selector>,
+    #[doc(hidden)]
     pub offers: Vec<Offer>,
+    #[doc(hidden)]
     pub errands: Vec<Errand>,
+    #[doc(hidden)]
     pub arrivals: Vec<Arrivals>,
     /// The names of what `record` collects. An offer's waits have none.
+    #[doc(hidden)]
     pub series: Vec<String>,
+    #[doc(hidden)]
     pub messages: Vec<String>,
     /// Each different `broadcast`.
+    #[doc(hidden)]
     pub channels: Vec<Channel>,
     /// None if there are no walls, or neither offers nor agents that broadcast.
+    #[doc(hidden)]
     pub regions: Option<Regions>,
     /// The different values of `every` in rules.
+    #[doc(hidden)]
     pub periods: Vec<Micros>,
+    #[doc(hidden)]
     pub rules: Vec<WorldScript>,
+    #[doc(hidden)]
     pub schedule: Vec<Entry>,
     /// What each [`Stmt::Note`] tells a trace.
+    #[doc(hidden)]
     pub notes: Vec<Note>,
+    #[doc(hidden)]
     pub trace: Option<Traced>,
+    #[doc(hidden)]
     pub aggregates: Vec<Aggregate>,
+    #[doc(hidden)]
     pub metrics: Vec<Metric>,
+    #[doc(hidden)]
     pub looks: looks::Looks,
+    #[doc(hidden)]
     pub sources: Sources,
+    #[doc(hidden)]
     pub warnings: Vec<Diagnostic>,
+    #[doc(hidden)]
     pub recipe: Recipe,
+    #[doc(hidden)]
     pub written: Written,
     /// What the parameters were at tick 0. Empty until one may have changed.
+    #[doc(hidden)]
     pub first_values: BTreeMap<String, Number>,
     /// Each parameter that a key read while being checked, and what that key is for.
+    #[doc(hidden)]
     pub readers: BTreeSet<(usize, Role)>,
+    #[doc(hidden)]
     pub edits: Edits,
 }
 

@@ -1,8 +1,6 @@
 //! Where a model came from, and how it may change while it runs.
 
-use super::{Expr, FieldId, KindId, Model, Number, Op, Physics};
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, Result};
+use super::{Expr, KindId, Model, Number, Op, Physics};
 use crate::world::roles::Role;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -23,14 +21,6 @@ pub struct Edits {
     pub rooms: u64,
     /// Kinds whose agents may be painted in.
     pub kinds: BTreeSet<KindId>,
-}
-
-/// The index of `name` among the `known`, or an error that suggests another.
-pub(crate) fn find_name<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str> + Clone) -> Result<usize> {
-    known.clone().position(|other| other == name).ok_or_else(|| {
-        let Diagnostic { message, hint, .. } = Diagnostic::unknown(Default::default(), what, name, known);
-        Error::Input(hint.into_iter().fold(message, |message, hint| format!("{message}; {hint}")))
-    })
 }
 
 impl Model {
@@ -57,18 +47,6 @@ impl Model {
         self.params.iter().zip(&self.dials).map(|(name, value)| (name.as_str(), value.value()))
     }
 
-    /// The number of the kind called `name`.
-    pub fn kind(&self, name: &str) -> Result<KindId> {
-        find_name("kind", name, self.kinds.iter().map(|kind| kind.name.as_str()))
-    }
-
-    /// The number of the field called `name`.
-    pub fn field(&self, name: &str) -> Result<FieldId> {
-        let shown = || self.fields.iter().enumerate().filter(|(_, field)| !field.is_hidden);
-        let nth = find_name("field", name, shown().map(|(_, field)| field.name.as_str()))?;
-        Ok(shown().map(|(id, _)| id).collect::<Vec<_>>()[nth])
-    }
-
     /// The world's width and height, in cells.
     pub fn size(&self) -> [u32; 2] {
         [self.grid.width, self.grid.height]
@@ -84,7 +62,7 @@ impl Model {
                 Role::Parameter(name) => {
                     self.params.iter().position(|known| known == name).is_some_and(|it| self.is_live(it))
                 }
-                Role::Newborn(name) => self.kind(name).is_ok_and(|kind| self.is_spawned(kind)),
+                Role::Newborn(name) => self.kind(name.as_str()).is_ok_and(|kind| self.is_spawned(kind)),
                 Role::Look | Role::Dial | Role::Code => true,
             })
     }

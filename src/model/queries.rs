@@ -2,6 +2,7 @@
 
 use super::{Claim, Expr, Flow, KindId, MessageId, Model, Op, Placement, Round, Slot, Stmt, Ty, WorldScript};
 
+#[doc(hidden)]
 impl Model {
     /// The kinds whose agents have records.
     pub fn pooled_kinds(&self) -> impl Iterator<Item = KindId> + '_ {

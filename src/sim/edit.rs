@@ -76,27 +76,21 @@ impl Sim {
                     format!("remove the `{}` at [{x}, {y}]: {stays}", self.model.kinds[kind].name)
                 })
             }
-            Edit::Agent(id) => match self.model.kinds.get(id) {
-                None => Some(format!("add an agent: there is no kind number {id}")),
-                Some(kind) if self.model.is_fixture(id) => Some(format!("add a `{}`: {stays}", kind.name)),
-                Some(kind) => {
-                    edits.kinds.extend(Some(id).filter(|_| !kind.is_tile && !self.model.is_spawned(id)));
-                    None
-                }
-            },
-            Edit::Field(id, value) => match self.model.fields.get(id) {
-                None => Some(format!("paint: there is no field number {id}")),
-                Some(field) if field.is_searched() => {
-                    Some(format!("paint `{}`: a distance follows from its sources and the walls", field.name))
-                }
-                Some(field) if !value.is_finite() => {
-                    Some(format!("paint `{}` with {value}: it is not finite", field.name))
-                }
-                Some(field) if value < 0.0 && matches!(field.physics, Physics::Scent { .. }) => {
-                    Some(format!("paint `{}` with {value}: a scent cannot be negative", field.name))
-                }
-                Some(_) => None,
-            },
+            Edit::Agent(id) => {
+                let kind = &self.model.kinds[self.model.kind(id)?];
+                edits.kinds.extend(Some(id).filter(|_| !kind.is_tile && !self.model.is_spawned(id)));
+                self.model.is_fixture(id).then(|| format!("add a `{}`: {stays}", kind.name))
+            }
+            Edit::Field(id, value) => {
+                let field = &self.model.fields[self.model.field(id)?];
+                let cause = match field.physics {
+                    _ if field.is_searched() => Some("a distance follows from its sources and the walls"),
+                    _ if !value.is_finite() => Some("that is not finite"),
+                    Physics::Scent { .. } if value < 0.0 => Some("a scent cannot be negative"),
+                    _ => None,
+                };
+                cause.map(|cause| format!("paint `{}` with {value}: {cause}", field.name))
+            }
         };
         cause.map_or(Ok(edits), |cause| Err(Error::Input(format!("cannot {cause}"))))
     }

@@ -29,7 +29,7 @@ pub use report::{ArrivalsReport, OfferReport, Report};
 pub use stepping::{Line, Progress, TIDY_EVERY};
 
 use crate::codegen::{self, Pass, Program};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::layout::{Capacities, Layout};
 use crate::model::{Edits, FieldId, Micros, Model};
@@ -38,7 +38,12 @@ use calendar::Calendar;
 use clock::Now;
 use engine::{Engine, PassList};
 use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 
+/// A world on a GPU, between two ticks.
+///
+/// Every call returns once the GPU has done what it asked. After an error from running, the world can still be read,
+/// but can no longer be changed or saved.
 pub struct Sim {
     model: Model,
     program: Program,
@@ -121,22 +126,53 @@ impl Sim {
         })
     }
 
+    /// Runs `ticks` more ticks, even past the world's own `ticks`, unless its `stop` holds first.
+    /// However a run is cut into steps, it goes the same way.
+    ///
+    /// ```
+    /// # use scentfield::{Gpu, Sim, Value};
+    /// let world = "world.size = [4, 4]\nmetrics.minutes = 'time / 1min'";
+    /// let mut sim = Sim::new(&Gpu::open(None)?, scentfield::load_text(world, &["world.dt=30s"])?)?;
+    /// sim.step(3)?;
+    /// sim.advance_clock(std::time::Duration::from_secs(3600))?;
+    /// sim.step(1)?;
+    /// assert_eq!((sim.tick(), sim.metric("minutes")?), (4, Value::Float(62.0)));
+    /// # Ok::<(), scentfield::Error>(())
+    /// ```
+    pub fn step(&mut self, ticks: u32) -> Result<()> {
+        self.require_whole("go on")?;
+        let until = self.tick.checked_add(ticks).filter(|until| i32::try_from(*until).is_ok());
+        let until = until.ok_or_else(|| Error::Input(format!("a run can have at most {} ticks", i32::MAX)))?;
+        self.run_toward(u32::MAX, until, |_| Ok(ControlFlow::Continue(())))
+    }
+
+    /// Runs until the world's own `ticks`, or until its `stop` holds.
+    pub fn run(&mut self) -> Result<()> {
+        self.require_whole("go on")?;
+        self.run_until(self.model.ticks, |_| Ok(()))
+    }
+
+    /// The world that is running, with its parameters as they are now.
     pub fn model(&self) -> &Model {
         &self.model
     }
 
+    #[doc(hidden)]
     pub fn program(&self) -> &Program {
         &self.program
     }
 
+    /// The device that it runs on.
     pub fn gpu(&self) -> &Gpu {
         &self.engine.gpu
     }
 
+    #[doc(hidden)]
     pub fn layout(&self) -> &Layout {
         &self.engine.layout
     }
 
+    /// The last tick that is complete. Tick 0 is the state before the first.
     pub fn tick(&self) -> u32 {
         self.tick
     }
@@ -146,22 +182,24 @@ impl Sim {
         self.is_stopped
     }
 
-    /// The metrics of the current tick.
+    /// The metrics of the last sampled tick. [`Self::measure`] brings them up to date.
     pub fn metrics(&self) -> &Sample {
         &self.latest
     }
 
+    /// Counts over all the ticks so far.
     pub fn totals(&self) -> Totals {
         self.totals
     }
 
-    /// The clock, counted from tick 0.
+    /// The clock, in microseconds since tick 0.
     pub fn time(&self) -> Micros {
         self.time + self.advanced_by()
     }
 
     /// What setting up brought: the metrics of this tick if it is a sampled one, and the start of any trace.
     /// Ask before running.
+    #[doc(hidden)]
     pub fn opening(&self) -> Progress {
         let samples = self.is_sampled().then(|| self.latest.clone()).into_iter().collect();
         Progress { tick: self.tick, samples, story: self.prologue.clone(), ..Progress::default() }

@@ -7,9 +7,10 @@ use crate::codegen::control::{Control, Counter, DEAD, HASH, LIFE_SHIFT, METRIC_W
 use crate::codegen::store::{Array, Column, Plane};
 use crate::error::Result;
 use crate::layout::Records;
-use crate::model::{FieldId, KindId, Model, Ty, Var, find_name};
+use crate::model::{KindId, Model, NameOrId, Ty, Var, find_name};
 use std::collections::HashMap;
 
+/// A metric, or an agent's variable.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     /// The mean, least or greatest of nothing, or a reference to `nobody`.
@@ -31,6 +32,7 @@ impl Value {
         }
     }
 
+    /// None for a null or a name.
     pub fn as_f64(&self) -> Option<f64> {
         match self {
             Self::Bool(value) => Some((*value).into()),
@@ -61,6 +63,7 @@ pub struct Sample {
     pub values: Vec<Value>,
 }
 
+/// A copy of one agent.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Agent {
     pub id: u64,
@@ -68,7 +71,7 @@ pub struct Agent {
     pub y: u32,
     /// Degrees clockwise from north.
     pub heading: f32,
-    /// A reference gives the id of its subject.
+    /// In file order: see [`Model::variable`]. A reference gives the id of its subject.
     pub vars: Vec<Value>,
 }
 
@@ -152,7 +155,7 @@ impl Sim {
 
     /// One of [`Self::measure`]'s metrics, by name.
     pub fn metric(&mut self, name: &str) -> Result<Value> {
-        let index = find_name("metric", name, self.model.metrics.iter().map(|metric| metric.name.as_str()))?;
+        let index = find_name("metric", name, self.model.metric_names())?;
         Ok(self.measure()?.values[index].clone())
     }
 
@@ -162,8 +165,9 @@ impl Sim {
         Ok(wide(&self.run_once(&self.program.hash.clone())?, HASH))
     }
 
-    /// A field's values, row by row.
-    pub fn field(&mut self, field: FieldId) -> Result<Vec<f32>> {
+    /// A field's values, row by row from the top left.
+    pub fn field<'a>(&mut self, field: impl Into<NameOrId<'a>>) -> Result<Vec<f32>> {
+        let field = self.model.field(field)?;
         let width = self.model.grid.width as usize;
         let mut values = vec![0.0; self.model.grid.cells() as usize];
         let buffer = self.gpu().storage("export", (4 * self.model.grid.cells()).min(self.layout().limits.binding))?;
@@ -181,8 +185,12 @@ impl Sim {
     }
 
     /// Calls `visit` on each living agent of `kind`, in order of id. Tiles are numbered in reading order.
-    pub fn each_agent(&self, kind: KindId, mut visit: impl FnMut(Agent) -> Result<()>) -> Result<()> {
-        let (model, engine) = (&self.model, &self.engine);
+    pub fn each_agent<'a>(
+        &self,
+        kind: impl Into<NameOrId<'a>>,
+        mut visit: impl FnMut(Agent) -> Result<()>,
+    ) -> Result<()> {
+        let (model, engine, kind) = (&self.model, &self.engine, self.model.kind(kind)?);
         if model.kinds[kind].is_tile {
             let (code, mut ids) = (cell_code(model, kind), 0..);
             return engine.buffers.download(&engine.gpu, &engine.layout, Plane::Cells, |y, row| {
@@ -233,7 +241,8 @@ impl Sim {
         Ok(Pool { records, pieces, used, first_serial })
     }
 
-    pub fn agents(&self, kind: KindId) -> Result<Vec<Agent>> {
+    /// The living agents of a kind, in order of id.
+    pub fn agents<'a>(&self, kind: impl Into<NameOrId<'a>>) -> Result<Vec<Agent>> {
         let mut agents = Vec::new();
         self.each_agent(kind, |agent| {
             agents.push(agent);

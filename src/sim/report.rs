@@ -7,6 +7,7 @@ use crate::error::Result;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
+/// How offers and arrivals have fared so far.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Report {
     /// By `KIND.OFFER`.
@@ -18,6 +19,7 @@ pub struct Report {
     pub no_path_steps: u64,
 }
 
+/// One offer, over all its hosts.
 #[derive(Clone, Debug, Serialize)]
 pub struct OfferReport {
     /// Those whose service has begun.
@@ -35,6 +37,7 @@ pub struct OfferReport {
     pub utilisation: Option<f64>,
 }
 
+/// All who have come, and those of them who are still waiting for room.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct ArrivalsReport {
     pub arrived: u64,
@@ -42,6 +45,7 @@ pub struct ArrivalsReport {
 }
 
 impl Sim {
+    /// How offers and arrivals have fared so far.
     pub fn report(&mut self) -> Result<Report> {
         let control = self.run_once(&self.program.report.clone())?;
         let (model, places) = (&self.model, &self.program.control);
