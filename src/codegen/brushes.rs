@@ -6,7 +6,7 @@ use super::builder::{Builder, counter, emit};
 use super::control::{Counter, cell_code};
 use super::setup::fullness_test;
 use super::store::Plane;
-use super::upkeep::Refresh;
+use super::upkeep::{Refresh, republish};
 use super::{Compiler, Over, Pass, Step};
 use crate::model::{FieldId, KindId, Physics};
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,7 +19,7 @@ pub struct Brushes<Passes = Vec<Pass>> {
     /// Sets a field to the stroke's value or, in a wall, to 0.
     pub fields: BTreeMap<FieldId, Pass>,
     pub kinds: BTreeMap<KindId, KindBrush<Passes>>,
-    /// Everything that follows from the cells.
+    /// Everything that follows from the cells, with masks only in the rows from a stroke's first cell to its last.
     pub refresh: Refresh<Passes>,
 }
 
@@ -53,8 +53,22 @@ impl<'m> Compiler<'m> {
             clear,
             fields: fields.map(|field| (field, self.paint_field(field))).collect(),
             kinds: kinds.map(|kind| (kind, self.kind_brush(kind))).collect(),
-            refresh: self.refresh(|_| true, |_| true),
+            refresh: Refresh {
+                publish: republish(model.pooled_kinds()),
+                stamps: model
+                    .field_order
+                    .iter()
+                    .filter_map(|field| Some((*field, self.stamp_stroke(*field)?)))
+                    .collect(),
+            },
         }
+    }
+
+    fn stamp_stroke(&mut self, field: FieldId) -> Option<Pass> {
+        self.stamp_where(field, |b| {
+            b.define(BRUSH);
+            emit!(b, "if column.y < stroke_cell(0u).y || column.y > stroke_cell(stroke_length() - 1u).y {{ return; }}");
+        })
     }
 
     /// A kernel that visits each cell of the stroke.

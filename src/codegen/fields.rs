@@ -112,12 +112,18 @@ impl Compiler<'_> {
 
     /// Writes a field's masks, and puts each held cell at its value. None for a field that has neither.
     pub fn stamp(&mut self, id: FieldId) -> Option<Pass> {
+        self.stamp_where(id, |_| {})
+    }
+
+    /// Like [`Self::stamp`], where the lines that `skip` emits may pass over a `column`.
+    pub fn stamp_where(&mut self, id: FieldId, skip: impl FnOnce(&mut Builder)) -> Option<Pass> {
         let (model, field) = (self.model, &self.model.fields[id]);
         let (has_held, has_closed) = masks(model, field);
         if !has_held && !has_closed {
             return None;
         }
         let mut b = self.kernel(format!("{}: sources and obstacles", field.name));
+        skip(&mut b);
         emit!(b, "var held = 0u; var closed = 0u;");
         emit!(b, "for (var bit = 0u; bit < 32u; bit++) {{");
         emit!(b, "let spot = mask_cell(column, bit);");

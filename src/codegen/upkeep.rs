@@ -47,24 +47,15 @@ impl Compiler<'_> {
             b.enrol("serial()", Some(kind));
             register.push(b.over_agents(Visit::EVERYWHERE, &[]));
         }
-        Upkeep {
-            register,
-            standing: self.refresh(|kind| !model.changes(kind), |field| !needs_stamping_each_tick(model, field)),
-            brushes: model.edits.has_brushes.then(|| self.brushes()),
-        }
-    }
-
-    pub(super) fn refresh(
-        &mut self,
-        kinds: impl Fn(KindId) -> bool,
-        fields: impl Fn(FieldId) -> bool,
-    ) -> Refresh<Vec<Step>> {
-        let model = self.model;
-        let kinds = model.pooled_kinds().filter(|kind| kinds(*kind));
-        let fields = model.field_order.iter().copied().filter(|field| fields(*field));
-        Refresh {
-            publish: kinds.flat_map(|kind| [Step::Retract(kind), Step::Publish(kind)]).collect(),
+        let fields = model.field_order.iter().copied().filter(|field| !needs_stamping_each_tick(model, *field));
+        let standing = Refresh {
+            publish: republish(model.pooled_kinds().filter(|kind| !model.changes(*kind))),
             stamps: fields.filter_map(|field| Some((field, self.stamp(field)?))).collect(),
-        }
+        };
+        Upkeep { register, standing, brushes: model.edits.has_brushes.then(|| self.brushes()) }
     }
+}
+
+pub(super) fn republish(kinds: impl Iterator<Item = KindId>) -> Vec<Step> {
+    kinds.flat_map(|kind| [Step::Retract(kind), Step::Publish(kind)]).collect()
 }

@@ -3,8 +3,8 @@
 use super::Sim;
 use super::engine::Output;
 use super::rooms::Rooms;
+use crate::codegen::Brushes;
 use crate::codegen::control::{Control, Counter, WALL};
-use crate::codegen::{Brushes, Pass};
 use crate::error::{Error, Result};
 use crate::model::{Edits, FieldId, KindId, Physics};
 
@@ -25,6 +25,12 @@ pub enum Edit {
 struct Stroke {
     buffer: wgpu::Buffer,
     length: u32,
+}
+
+impl Stroke {
+    fn output(&self) -> Option<Output<'_>> {
+        Some(Output { buffer: &self.buffer, pixels: self.length })
+    }
 }
 
 impl Sim {
@@ -60,7 +66,8 @@ impl Sim {
         let refresh = &self.brushes().refresh;
         let mut stamps = refresh.stamps.clone();
         stamps.retain(|(field, _)| !matches!(edit, Edit::Field(painted, _) if painted != *field));
-        self.refresh(&refresh.publish.clone(), &stamps)
+        let ends = self.stroke(&[packed[0], packed[packed.len() - 1]], 0)?;
+        self.refresh(&refresh.publish.clone(), &stamps, ends.output())
     }
 
     /// What the world must be ready for, unless the edit cannot be done.
@@ -107,14 +114,14 @@ impl Sim {
             Edit::Field(field, value) => (vec![brushes.fields[&field]], value.to_bits()),
             Edit::Agent(kind) => return self.paint_agents(cells, kind),
         };
-        self.brush(&passes, &self.stroke(cells, value)?)
+        self.run_with(&passes, self.stroke(cells, value)?.output()).map(drop)
     }
 
     fn paint_agents(&mut self, cells: &[u32], kind: KindId) -> Result<()> {
         let brush = &self.brushes().kinds[&kind];
         let (survey, make_room, place) = (brush.survey.clone(), brush.make_room, brush.place.clone());
         let (stroke, length) = (self.stroke(cells, 0)?, cells.len() as u64);
-        self.brush(&survey, &stroke)?;
+        self.run_with(&survey, stroke.output())?;
         let ruled_out = self.gpu().read(&stroke.buffer, 2 + length..2 + 2 * length)?;
         let open: Vec<u32> =
             cells.iter().zip(ruled_out).filter(|(_, is_out)| *is_out == 0).map(|(cell, _)| *cell).collect();
@@ -127,7 +134,7 @@ impl Sim {
             self.engine.write_control(wanted, &[stroke.length]);
             self.run_once(&[make_room]).inspect_err(|_| self.engine.write_control(wanted, &[0]))?;
         }
-        self.brush(&place, &stroke)
+        self.run_with(&place, stroke.output()).map(drop)
     }
 
     fn stroke(&self, cells: &[u32], value: u32) -> Result<Stroke> {
@@ -135,11 +142,5 @@ impl Sim {
         let buffer = self.gpu().storage("stroke", 8 + 8 * u64::from(length))?;
         self.gpu().write(&buffer, 0, &[&[length, value], cells].concat());
         Ok(Stroke { buffer, length })
-    }
-
-    fn brush(&mut self, passes: &[Pass], stroke: &Stroke) -> Result<()> {
-        let list =
-            self.engine.bind(&self.program, passes, Some(Output { buffer: &stroke.buffer, pixels: stroke.length }))?;
-        self.finish(self.now, self.engine.run(&[(&list.dispatches, self.now)])).map(drop)
     }
 }

@@ -3,6 +3,7 @@
 use super::Sim;
 use super::agenda::Agenda;
 use super::clock::Now;
+use super::engine::Output;
 use super::rooms::Floorplan;
 use super::state::{Header, Reader, Writer};
 use crate::codegen::control::WAS_TAKEN;
@@ -136,13 +137,13 @@ impl Sim {
 
     pub(super) fn refresh_standing(&mut self) -> Result<()> {
         let standing = &self.program.upkeep.standing;
-        self.refresh(&standing.publish.clone(), &standing.stamps.clone())
+        self.refresh(&standing.publish.clone(), &standing.stamps.clone(), None)
     }
 
-    pub(super) fn refresh(&mut self, publish: &[Pass], stamps: &[FieldStamp]) -> Result<()> {
+    pub(super) fn refresh(&mut self, publish: &[Pass], stamps: &[FieldStamp], stroke: Option<Output>) -> Result<()> {
         self.run_once(publish)?;
         for (field, stamp) in stamps {
-            self.run_once(&[*stamp])?;
+            self.run_with(&[*stamp], stroke)?;
             if self.model.fields[*field].is_searched() {
                 self.search_if_changed(*field)?;
             }

@@ -61,10 +61,11 @@ impl Sim {
         Ok(Terrain { width, height, cells, symbols, is_edited: true })
     }
 
-    /// The rooms that there would be with `cells` all wall or all floor. None for a world that needs no rooms.
+    /// The rooms that there would be with `cells` all wall or all floor. None if no change of them is needed.
     pub(super) fn rooms_after(&mut self, cells: &[[u32; 2]], is_wall: bool) -> Result<Option<Rooms>> {
         let has_regions = self.model.regions.is_some() && !self.model.offers.is_empty();
-        if !has_regions && !self.model.has_local_broadcasts() {
+        let is_so = |walls: &Terrain| cells.iter().all(|[x, y]| walls.at(*x, *y).wall == is_wall);
+        if !has_regions && !self.model.has_local_broadcasts() || self.live.plan.walls.as_ref().is_some_and(is_so) {
             return Ok(None);
         }
         let mut walls = self.live.plan.walls.clone().map_or_else(|| self.read_walls(), Ok)?;

@@ -1,5 +1,6 @@
 //! Builds tick 0: uploads the map, and follows the program's setup stages.
 
+use super::engine::Output;
 use super::{Line, Sim};
 use crate::codegen::control::{Control, Counter, FREE, HALT, Halt, MATCHING, SERIALS, WALL, cell_code};
 use crate::codegen::store::{Array, Column, Plane};
@@ -47,7 +48,11 @@ impl Sim {
 
     /// Runs passes at the current tick, and gives the control buffer.
     pub(super) fn run_once(&mut self, passes: &[Pass]) -> Result<Vec<u32>> {
-        let list = self.engine.bind(&self.program, passes, None)?;
+        self.run_with(passes, None)
+    }
+
+    pub(super) fn run_with(&mut self, passes: &[Pass], output: Option<Output>) -> Result<Vec<u32>> {
+        let list = self.engine.bind(&self.program, passes, output)?;
         self.finish(self.now, self.engine.run(&[(&list.dispatches, self.now)]))
     }
 
