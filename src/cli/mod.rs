@@ -8,6 +8,11 @@ mod render;
 mod run;
 mod sweep;
 mod trace;
+#[cfg(feature = "viewer")]
+mod view;
+
+#[cfg(feature = "viewer")]
+pub use interrupt::Interrupt;
 
 use clap::{Args, Parser, Subcommand};
 use scentfield::codegen::Shape;
@@ -91,6 +96,9 @@ enum Command {
     Check(check::Check),
     /// Run a world and report its metrics
     Run(run::Run),
+    /// Watch a world in a window, and change it as it runs
+    #[cfg(feature = "viewer")]
+    View(view::View),
     /// Run a world and write a picture, frames, a GIF or a video
     Render(render::Render),
     /// Run a world many times, over settings and seeds, and report the results
@@ -134,6 +142,8 @@ pub fn main() -> ExitCode {
     let result = match command {
         Command::Check(check) => check.run(),
         Command::Run(run) => run.run(&gpu),
+        #[cfg(feature = "viewer")]
+        Command::View(view) => view.run(&gpu),
         Command::Render(render) => render.run(&gpu),
         Command::Sweep(sweep) => sweep.run(&gpu),
         Command::Bench(bench) => bench.run(&gpu),
@@ -149,7 +159,7 @@ pub fn main() -> ExitCode {
 }
 
 /// Prints a message. If standard error is closed there is nobody to tell.
-fn say(message: &str) {
+pub fn say(message: &str) {
     _ = writeln!(std::io::stderr(), "{message}");
 }
 
@@ -159,7 +169,7 @@ fn print(text: &str) -> Result<()> {
 }
 
 /// `1234567.0` becomes `1.23 M`.
-fn abbreviate(value: f64) -> String {
+pub fn abbreviate(value: f64) -> String {
     let (scale, suffix) = [(1e12, " T"), (1e9, " G"), (1e6, " M"), (1e3, " k")]
         .into_iter()
         .find(|(scale, _)| value >= *scale)

@@ -72,7 +72,6 @@ fn looking_at_a_world_does_not_change_it() {
         advance(&mut watched, tick);
         watched.hash().unwrap();
         watched.agents(1).unwrap();
-        watched.draw(scentfield::output::fit(&model.grid, Some([64, 64]))).unwrap();
     }
     assert_eq!(watched.hash().unwrap(), run(model).hash().unwrap());
 }

@@ -118,3 +118,44 @@ pub fn history(sim: &mut Sim) -> Vec<Vec<f64>> {
         .map(|metric| samples.iter().map(|sample| sample.values[metric].as_f64().unwrap()).collect())
         .collect()
 }
+
+/// How many pixels are close to `color`, and their centre.
+pub fn blob(picture: &image::RgbaImage, color: [u8; 3]) -> (usize, [f64; 2]) {
+    let is_close = |pixel: &image::Rgba<u8>| (0..3).all(|channel| pixel[channel].abs_diff(color[channel]) <= 24);
+    let found: Vec<[u32; 2]> =
+        picture.enumerate_pixels().filter(|(.., pixel)| is_close(pixel)).map(|(x, y, _)| [x, y]).collect();
+    (
+        found.len(),
+        [0, 1].map(|axis| found.iter().map(|place| f64::from(place[axis]) + 0.5).sum::<f64>() / found.len() as f64),
+    )
+}
+
+#[track_caller]
+pub fn assert_near(found: [f64; 2], expected: [f64; 2]) {
+    assert!((found[0] - expected[0]).hypot(found[1] - expected[1]) < 2.0, "{found:?} is not near {expected:?}");
+}
+
+/// Asks until there is an answer. The limit is only there to end a test that would hang.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut ask: impl FnMut() -> Option<T>) -> T {
+    let started = std::time::Instant::now();
+    loop {
+        if let Some(answer) = ask() {
+            return answer;
+        }
+        assert!(started.elapsed().as_secs() < 120, "it never came to pass that {what}");
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+}
+
+/// What ffprobe finds in a film: its codec, width, height, pixel format, frame rate and frames.
+pub fn probe(path: &Path) -> String {
+    let entries = "stream=codec_name,width,height,pix_fmt,r_frame_rate,nb_read_frames";
+    let probed = finish(
+        Command::new("ffprobe")
+            .args(["-v", "error", "-count_frames", "-of", "csv=p=0", "-show_entries", entries])
+            .arg(path),
+    );
+    assert_eq!((probed.status, &probed.err[..]), (0, ""));
+    probed.out.trim().into()
+}

@@ -58,10 +58,6 @@ impl RunArgs {
         }
         Ok(prepared)
     }
-
-    pub fn start(&self, gpu: &Gpu) -> Result<Sim> {
-        self.prepare()?.start(gpu)
-    }
 }
 
 impl Prepared {
