@@ -3,9 +3,9 @@
 //! Each kernel comes in whole, with its names made its own. A barrier stands where the next dispatch would have begun.
 
 use super::link::{Mode, Modes};
-use super::{Binding, Layout, Linked};
+use super::{Binding, Dispatch, Layout, Linked};
 use crate::codegen::control::{HALT, Halt};
-use crate::codegen::store::Store;
+use crate::codegen::store::{Array, Dial, Store};
 use crate::codegen::{Kernel, Over, Pass, Program};
 use crate::model::Gate;
 use std::collections::BTreeSet;
@@ -71,24 +71,39 @@ impl Layout {
 
     /// The lines that run one pass.
     fn call(&self, kernel: &Kernel, step: u32, pass: &Pass) -> Option<String> {
-        let Some(dispatch) = self.dispatches(kernel, 0).ok()?.pop() else { return Some(String::new()) };
-        let (window, [across, down], id) = (dispatch.window, dispatch.groups, pass.kernel);
-        let [start, end, rows] = [window.start, window.end, window.band_end];
+        let Some(Dispatch { window, groups: [across, down], .. }) = self.dispatches(kernel, 0).ok()?.pop() else {
+            return Some(String::new());
+        };
+        // Lengths come from dials, so that pools can grow without recompiling.
+        let length = match kernel.over {
+            Over::Agents(kind) => Some(self.dial(Dial::Length(Array::Agents(kind)))),
+            Over::Each(array) | Over::Blocks(array) => Some(self.dial(Dial::Length(array))),
+            Over::Rows { .. } | Over::Items(_) | Over::Pixels => None,
+        };
+        let (id, size) = (pass.kernel, kernel.group_size);
+        let (group, is_last_group) = match length {
+            Some(_) => ("vec3(group, 0u, 0u)".into(), Some(format!("group * {size}u >= window.end"))),
+            None => (
+                format!("vec3(group % {across}u, group / {across}u, 0u)"),
+                (across * down > 1).then(|| format!("group == {}u", across * down)),
+            ),
+        };
+        let across = if length.is_some() { 1 } else { across };
+        let mut invoke = format!("reset__{id}(); invoke__{id}({group}, vec3({across}u, 1u, 1u), lane);");
+        // Only these have fewer lanes. Any other may have a barrier, which must not come under a condition.
+        if kernel.over == Over::Items(1) {
+            invoke = format!("if lane == 0u {{ {invoke} }}");
+        }
+        if let Some(is_last_group) = is_last_group {
+            invoke = format!("loop {{ {invoke} group++; if {is_last_group} {{ break; }} }}");
+        }
         let gate = match bytemuck::cast::<_, [u32; 4]>(pass.gate.0) {
             _ if pass.gate == Gate::ALWAYS => "true".into(),
             [a, b, c, d] => format!("any((now.due & vec4<u32>({a}, {b}, {c}, {d})) != vec4(0u))"),
         };
         let (is_last, reads_old) = (u32::from(pass.is_last_sweep), u32::from(pass.reads_old));
-        let group = format!("vec3(group % {across}u, group / {across}u, 0u), vec3({across}u, {down}u, 1u)");
-        let mut invoke = format!("reset__{id}(); invoke__{id}({group}, lane);");
-        // Only these have fewer lanes. Any other may have a barrier, which must not come under a condition.
-        if kernel.over == Over::Items(1) {
-            invoke = format!("if lane == 0u {{ {invoke} }}");
-        }
-        if across * down > 1 {
-            invoke = format!("loop {{ {invoke} group++; if group == {}u {{ break; }} }}", across * down);
-        }
-        let window = format!("Window({step}u, {is_last}u, 0u, 0u, {rows}u, {start}u, {end}u, 2u)");
+        let (rows, start, end) = (window.band_end, window.start, length.unwrap_or(format!("{}u", window.end)));
+        let window = format!("Window({step}u, {is_last}u, 0u, 0u, {rows}u, {start}u, {end}, 2u)");
         Some(format!(
             "    take_pass({window}, {reads_old}u, {gate});\n    {{ var group = 0u; {invoke} }}\n    end_pass();\n"
         ))

@@ -116,7 +116,7 @@ impl Layout {
         }
     }
 
-    fn dial(&self, dial: Dial) -> String {
+    pub(super) fn dial(&self, dial: Dial) -> String {
         let index = self.dials.iter().take_while(|other| **other != dial).count();
         match (dial, self.replicas) {
             (Dial::Setting(_), Some(_)) => format!("get_control({}u)", self.control_words as usize + index),

@@ -61,7 +61,8 @@ impl Layout {
         let stores: BTreeSet<Store> = program.kernels.iter().flat_map(|kernel| kernel.uses.keys().copied()).collect();
         let arrays = Arrays::new(model, &stores, limits, capacities);
         let asked = stores.iter().filter_map(|store| if let Store::Dial(dial) = store { Some(*dial) } else { None });
-        let dials = asked.chain(arrays.records.keys().map(|array| Dial::Offset(*array))).collect();
+        let places = arrays.records.keys().flat_map(|array| [Dial::Offset(*array), Dial::Length(*array)]);
+        let dials = asked.chain(places).collect::<BTreeSet<Dial>>().into_iter().collect();
         Self {
             limits,
             planes: Planes::new(model, &stores, limits),
