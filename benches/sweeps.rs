@@ -1,9 +1,9 @@
-//! A sweep of `shoe-store` against single runs, and its memory over 2,000 runs. Run with `cargo bench`.
-//!
-//! Runs are an hour of the store's day long, unless a number of ticks is given, as in `-- 28800`.
+//! Small worlds: a sweep of `shoe-store` against single runs, its memory over 2,000 runs, and one run's tick against
+//! an empty dispatch. Run with `cargo bench`. Words after `--` choose among `speed`, `memory` and `tick`,
+//! or name more world files to time a tick of.
 
-use scentfield::Gpu;
 use scentfield::sweep::{self, News, Plan, Request, Run, Store, Vary};
+use scentfield::{Gpu, Sim};
 use std::error::Error;
 use std::path::Path;
 use std::process::Command;
@@ -25,14 +25,15 @@ fn time(folder: &Path, arguments: &str) -> Result<(f64, String)> {
     Ok((started.elapsed().as_secs_f64(), String::from_utf8(output.stdout)?))
 }
 
-fn speed(folder: &Path, ticks: u32) -> Result<()> {
+fn speed(folder: &Path) -> Result<()> {
     // Fills the driver's cache of kernels for both sides.
-    time(folder, "sweep shoe-store --ticks 50 --seeds 8 --out warm")?;
-    time(folder, "run shoe-store --ticks 50")?;
-    let (swept, _) = time(folder, &format!("sweep shoe-store --ticks {ticks} --seeds {REPLICATES} --out timed"))?;
+    let ticks = scentfield::load("shoe-store", &[""; 0])?.ticks;
+    time(folder, "sweep shoe-store --seeds 2 --out warm")?;
+    time(folder, "run shoe-store")?;
+    let (swept, _) = time(folder, &format!("sweep shoe-store --seeds {REPLICATES} --out timed"))?;
     let (rows, mut best) = (std::fs::read_to_string(folder.join("timed/results.csv"))?, f64::MAX);
     for seed in (0..TIMED_RUNS).map(|nth| nth * (REPLICATES - 1) / (TIMED_RUNS - 1)) {
-        let (seconds, text) = time(folder, &format!("run shoe-store --ticks {ticks} --seed {seed}"))?;
+        let (seconds, text) = time(folder, &format!("run shoe-store --seed {seed}"))?;
         let hash = text.split_whitespace().last().unwrap_or_default();
         if !rows.contains(&format!("\n{seed},{hash},")) {
             return Err(format!("the sweep and `run` disagree on seed {seed}").into());
@@ -76,8 +77,44 @@ fn memory(folder: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Microseconds for a dispatch of one invocation that does nothing.
+fn empty_dispatch(gpu: &Gpu) -> Result<f64> {
+    let (pipeline, count) = (gpu.pipeline("empty", "@compute @workgroup_size(1) fn main() {}", None), 5000);
+    let started = Instant::now();
+    gpu.wait(Some(gpu.submit(|encoder| {
+        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
+        pass.set_pipeline(&pipeline);
+        (0..count).for_each(|_| pass.dispatch_workgroups(1, 1, 1));
+    })))?;
+    Ok(1e6 * started.elapsed().as_secs_f64() / f64::from(count))
+}
+
+/// Each figure is the best of five, timed in turns.
+fn tick(world: &str) -> Result<()> {
+    let gpu = Gpu::open(None)?;
+    let mut sim = Sim::new(&gpu, scentfield::load(world, &[""; 0])?)?;
+    sim.prepare_for(u32::MAX)?;
+    let (mut tick, mut empty) = (f64::MAX, f64::MAX);
+    for _ in 0..5 {
+        let started = Instant::now();
+        sim.run_until(sim.tick() + 4800, |_| Ok(()))?;
+        tick = tick.min(1e6 * started.elapsed().as_secs_f64() / 4800.0);
+        empty = empty.min(empty_dispatch(&gpu)?);
+    }
+    println!("{world}: a tick takes {tick:.1} µs, or {:.1} empty dispatches of {empty:.1} µs", tick / empty);
+    Ok(())
+}
+
 fn main() -> Result<()> {
-    let folder = tempfile::tempdir()?;
-    speed(folder.path(), std::env::args().find_map(|word| word.parse().ok()).unwrap_or(3600))?;
-    memory(folder.path())
+    let (folder, words) = (tempfile::tempdir()?, std::env::args().skip(1).collect::<Vec<_>>());
+    let is_chosen =
+        |part: &str| words.iter().all(|word| word.starts_with('-')) || words.iter().any(|word| word == part);
+    if is_chosen("speed") {
+        speed(folder.path())?;
+    }
+    if is_chosen("memory") {
+        memory(folder.path())?;
+    }
+    let files = words.iter().map(String::as_str).filter(|word| word.ends_with(".toml"));
+    ["shoe-store", "tests/crowds/tills.toml"].into_iter().filter(|_| is_chosen("tick")).chain(files).try_for_each(tick)
 }

@@ -132,8 +132,8 @@ impl Gpu {
                 .min(allowed.max_buffers_and_acceleration_structures_per_shader_stage.saturating_sub(3)),
         };
         let shape = if info.device_type == DeviceType::Cpu { Shape::SOFTWARE } else { Shape::HARDWARE };
-        // Fusing takes a second or more, and has been measured only where dispatches are dearest.
-        let fuse_from = if info.device_type == DeviceType::Cpu { 5000 } else { u32::MAX };
+        // Fusing takes seconds, and has been measured only where dispatches are dearest.
+        let fuse_from = if info.device_type == DeviceType::Cpu { 8000 } else { u32::MAX };
         Self {
             device,
             queue,

@@ -327,6 +327,14 @@ fn fused_passes_change_no_result() {
     assert_eq!([together(&gpu, &models, 1), together(&gpu, &models, 4)], [expected.clone(), expected]);
 }
 
+#[test]
+fn a_world_whose_fused_kernel_would_take_minutes_to_compile_is_not_fused() {
+    let needs = "{ when = 'chance(0.5)', do = 'wander(); wander(); wander(); wander()' }";
+    let kinds: String = (0..12).map(|nth| format!("kinds.k{nth} = {{ count = 1, needs = [{needs}] }}\n")).collect();
+    let sim = run_on(&fusing(1), model(&format!("world = {{ size = [8, 8], ticks = 2 }}\n{kinds}"), &[]));
+    assert_eq!((sim.tick(), sim.fused_jobs()), (2, None));
+}
+
 /// Ticks look at more and more cells, until in old Mesa even one is too many for one dispatch.
 #[test]
 fn fused_passes_that_run_out_of_turns_are_undone() {

@@ -15,6 +15,8 @@ use crate::sim::clock::Now;
 
 /// Longer dispatches would save little more.
 const MOST_JOBS: u32 = 64;
+/// In bytes of WGSL. A driver takes seconds to compile this much, and minutes for three times as much.
+const LONGEST_KERNEL: usize = 700_000;
 
 /// In a larger world, work that several threads could share outweighs the dispatches.
 pub fn is_tiny(model: &Model, layout: &Layout) -> bool {
@@ -87,15 +89,17 @@ impl Fused {
         let has_room = engine.nows_bound >= u64::from(FUSED_NOWS) * size_of::<Now>() as u64;
         let Some(lanes) = layout.fused_lanes().filter(|_| has_room && is_tiny(model, layout)) else { return Ok(None) };
         let program = codegen::compile(model, Shape { lanes, strip: 256, ..engine.gpu.shape })?;
-        let mut medleys = Vec::new();
-        for (round, rare) in rounds(model, &program) {
+        let link = |(round, rare): (Round, u128)| {
             let is_kept = |(_, pass): &(u32, Pass)| pass.gate == Gate::ALWAYS || pass.gate.0 & !rare != 0;
             let numbered = |(_, passes): &(Work, &[Pass])| (0..).zip(passes.iter().copied()).filter(is_kept).collect();
-            if let Some(linked) = layout.fuse(&program, &round.iter().map(numbered).collect::<Vec<_>>()) {
-                let works = round.iter().map(|(work, _)| *work).collect();
-                medleys.push(Medley { works, rare, bound: engine.bind_fused(&linked)? });
-            }
-        }
+            let linked = layout.fuse(&program, &round.iter().map(numbered).collect::<Vec<_>>())?;
+            (linked.wgsl.len() <= LONGEST_KERNEL).then(|| (round.iter().map(|(work, _)| *work).collect(), rare, linked))
+        };
+        let Some(kernels) = rounds(model, &program).into_iter().map(link).collect::<Option<Vec<_>>>() else {
+            return Ok(None);
+        };
+        let bind = |(works, rare, linked)| Ok(Medley { works, rare, bound: engine.bind_fused(&linked)? });
+        let medleys: Vec<Medley> = kernels.into_iter().map(bind).collect::<Result<_>>()?;
         // Some drivers compile a kernel when it is first dispatched. Nobody takes part in these jobs.
         let (nobody, copies) = (bytemuck::Zeroable::zeroed(), layout.replica_count() as usize);
         for medley in &medleys {
