@@ -142,7 +142,7 @@ impl Sim {
     }
 
     /// The metrics of the world as it is now, in file order. They are taken afresh if this tick was not sampled, or
-    /// if the world has been changed since. That does not test `stop`, so it never alters a run.
+    /// if the world has been changed since. That does not test `stop`, so it does not end a run early.
     pub fn measure(&mut self) -> Result<&Sample> {
         if self.live.is_changed || self.latest.tick != self.tick {
             self.require_whole("be measured")?;

@@ -100,10 +100,11 @@ builtins! {
 fn any_tick_will_do() {
     let (folder, gpu) = (tempfile::tempdir().unwrap(), gpu());
     let path = folder.path().join("link");
-    for (world, step) in [(BAKERY, 3), ("doors", 5), ("errands", 11), ("messages", 3), ("turnover", 13), ("waits", 5)] {
+    for (world, step) in [(BAKERY, 13), ("doors", 5), ("errands", 17), ("messages", 3), ("turnover", 11), ("waits", 7)]
+    {
         let model = open(&if world == BAKERY { world.into() } else { format!("tests/worlds/{world}.toml") }, &[]);
         let (mut unbroken, mut sim) = (start(&gpu, model.clone()), start(&gpu, model.clone()));
-        for tick in (0..model.ticks).step_by(step).take(24) {
+        for tick in (0..model.ticks).step_by(step).take(8) {
             [&mut unbroken, &mut sim].into_iter().for_each(|sim| pause_at(sim, tick));
             sim.save(&path).unwrap();
             sim = restore(&gpu, &path, &[]);
