@@ -15,16 +15,20 @@ const LIGHT: u32 = 1u;
 const STILL: u32 = 3u;
 const MOVING: u32 = 7u;
 
-fn sheet_size() -> vec2<u32> {
-    return vec2(get_output(SHEET_SIZE), get_output(SHEET_SIZE + 1u));
-}
+var<private> sheet_size: vec2<u32>;
+var<private> sheet_corner: vec2<i32>;
+var<private> bin_shift: u32;
 
-fn sheet_corner() -> vec2<i32> {
-    return vec2<i32>(vec2(get_output(SHEET_CORNER), get_output(SHEET_CORNER + 1u)));
+// Once for each invocation, as its guard.
+fn load_window() -> bool {
+    sheet_size = vec2(get_output(SHEET_SIZE), get_output(SHEET_SIZE + 1u));
+    sheet_corner = vec2<i32>(vec2(get_output(SHEET_CORNER), get_output(SHEET_CORNER + 1u)));
+    bin_shift = get_output(BIN_SHIFT);
+    return true;
 }
 
 fn bin_count() -> u32 {
-    return sheet_size().x * sheet_size().y;
+    return sheet_size.x * sheet_size.y;
 }
 
 fn bin_word(bin: u32, word: u32) -> u32 {
@@ -32,16 +36,16 @@ fn bin_word(bin: u32, word: u32) -> u32 {
 }
 
 fn bin_place(bin: u32) -> vec2<u32> {
-    let row = bin / sheet_size().x;
-    return vec2(bin - row * sheet_size().x, row);
+    let row = bin / sheet_size.x;
+    return vec2(bin - row * sheet_size.x, row);
 }
 
 fn place_of_cell(cell: vec2<i32>) -> vec2<u32> {
-    return vec2<u32>((cell - sheet_corner()) >> vec2(get_output(BIN_SHIFT)));
+    return vec2<u32>((cell - sheet_corner) >> vec2(bin_shift));
 }
 
 fn is_surveyed(cell: vec2<i32>) -> bool {
-    return all(place_of_cell(cell) < sheet_size());
+    return all(place_of_cell(cell) < sheet_size);
 }
 
 fn is_shown(kind: u32) -> bool {
@@ -53,13 +57,13 @@ fn unpack_color(color: u32) -> vec3<u32> {
 }
 
 fn sample_count() -> u32 {
-    return 1u << min(2u * get_output(BIN_SHIFT), 4u);
+    return 1u << min(2u * bin_shift, 4u);
 }
 
 // Every cell of a small bin. In a larger one, 16 that share no row or column, so that no thin wall slips between.
 fn sample_cell(place: vec2<u32>, nth: u32) -> vec2<i32> {
-    let shift = get_output(BIN_SHIFT);
-    let first = vec2<u32>(sheet_corner()) + (place << vec2(shift));
+    let shift = bin_shift;
+    let first = vec2<u32>(sheet_corner) + (place << vec2(shift));
     let luck = scramble(first.x | (first.y << 16u));
     let jitter = vec2(luck, luck >> 16u) & vec2((1u << shift) - 1u);
     let spread = ((vec2(nth, (7u * nth + 3u) & 15u) << vec2(shift)) + jitter) >> vec2(4u);
@@ -122,7 +126,7 @@ fn add_ground(bin: u32) {
         if nth == samples { break; }
     }
     if sum.a != 0u {
-        add_to_bin(bin, STILL, sum << vec4(max(2u * get_output(BIN_SHIFT), 4u) - 4u));
+        add_to_bin(bin, STILL, sum << vec4(max(2u * bin_shift, 4u) - 4u));
     }
 }
 
@@ -135,7 +139,7 @@ fn add_to_bin(bin: u32, layer: u32, sum: vec4<u32>) {
 
 fn count_agent(layer: u32, color: u32) {
     let place = place_of_cell(here);
-    add_to_bin(place.y * sheet_size().x + place.x, layer, vec4(unpack_color(color), 1u));
+    add_to_bin(place.y * sheet_size.x + place.x, layer, vec4(unpack_color(color), 1u));
 }
 
 // See `Figure` in `draw.rs`.
@@ -165,7 +169,7 @@ fn show_speech(word: u32) {
 fn layer_in(bin: u32, layer: u32) -> vec4<f32> {
     let sum = vec3(get_output(bin_word(bin, layer)), get_output(bin_word(bin, layer + 1u)), get_output(bin_word(bin, layer + 2u)));
     let count = f32(get_output(bin_word(bin, layer + 3u)));
-    return vec4(vec3<f32>(sum) / (255.0 * max(count, 1.0)), min(count / f32(1u << (2u * get_output(BIN_SHIFT))), 1.0));
+    return vec4(vec3<f32>(sum) / (255.0 * max(count, 1.0)), min(count / f32(1u << (2u * bin_shift)), 1.0));
 }
 
 // Larger bins keep those who move apart, for `soften`.
@@ -184,7 +188,7 @@ fn finish_bin(bin: u32) {
         let moving = layer_in(bin, MOVING);
         // A thin crowd gets more than its share, to stay in sight.
         let share = moving.a * 1.5 / (moving.a + 0.5);
-        let is_cell = get_output(BIN_SHIFT) == 0u;
+        let is_cell = bin_shift == 0u;
         set_output(bin_word(bin, MOVING), pack4x8unorm(vec4(moving.rgb, 1.0) * share));
         color = mix(color, moving.rgb, select(0.0, share, is_cell));
     }
@@ -192,15 +196,15 @@ fn finish_bin(bin: u32) {
 }
 
 fn moving_across(x: u32, y: u32) -> vec4<f32> {
-    let row = bin_word(y * sheet_size().x, MOVING);
-    let sides = unpack4x8unorm(get_output(row + max(x, 1u) - 1u)) + unpack4x8unorm(get_output(row + min(x + 1u, sheet_size().x - 1u)));
+    let row = bin_word(y * sheet_size.x, MOVING);
+    let sides = unpack4x8unorm(get_output(row + max(x, 1u) - 1u)) + unpack4x8unorm(get_output(row + min(x + 1u, sheet_size.x - 1u)));
     return 0.25 * sides + 0.5 * unpack4x8unorm(get_output(row + x));
 }
 
 // Spreads each crowd over the bins around it, so that an agent who crosses into the next makes no sparkle.
 fn soften(bin: u32) {
     let place = bin_place(bin);
-    let sides = moving_across(place.x, max(place.y, 1u) - 1u) + moving_across(place.x, min(place.y + 1u, sheet_size().y - 1u));
+    let sides = moving_across(place.x, max(place.y, 1u) - 1u) + moving_across(place.x, min(place.y + 1u, sheet_size.y - 1u));
     let moving = 0.25 * sides + 0.5 * moving_across(place.x, place.y);
     set_output(bin_word(bin, COLOR), pack4x8unorm(unpack4x8unorm(get_output(bin_word(bin, COLOR))) * (1.0 - moving.a) + moving));
 }

@@ -125,6 +125,7 @@ impl Compiler<'_> {
             _ => self.kernel("draw"),
         };
         b.drawing_constants(has_ground);
+b.guard = "load_window()";
         let for_bin = match drawing {
             Drawing::Agents { kind, is_near } => return b.draw_agents(kind, is_near),
             Drawing::Find(_) => {
