@@ -31,7 +31,11 @@ impl Checker {
         self.model.kinds[kind].pace = pace.map(|speed| Pace { speed, budget: self.lasting_local(Ty::Int) });
         let mut opening: Vec<Stmt> =
             self.key(node, "heatmap", |checker, node| checker.heatmap(kind, node)).flatten().into_iter().collect();
-        opening.extend(self.handlers(kind, node));
+        let mut titles = Vec::new();
+        for (stmt, handler) in self.handlers(kind, node).into_iter().zip(&self.model.kinds[kind].handlers) {
+            titles.push((format!("on {}", self.model.messages[handler.message]), opening.len()..opening.len() + 1));
+            opening.push(stmt);
+        }
         let is_listening = !opening.is_empty();
         let header = format!("kinds.{}.rules", self.model.kinds[kind].name);
         let mut gates = Vec::new();
@@ -44,6 +48,7 @@ impl Checker {
         {
             let rule = self.rule(item, index, &Scope::agent(kind, Effects::Contested));
             gates.push(rule.gate);
+            titles.push((rule.name, opening.len()..opening.len() + rule.script.len()));
             opening.extend(rule.script);
         }
         let needs = self.key(node, "needs", |checker, node| checker.needs(kind, node)).unwrap_or_default();
@@ -53,8 +58,10 @@ impl Checker {
         (self.model.kinds[kind].runs_errands, self.model.kinds[kind].walks) =
             (errands().next().is_some(), !errands().all(stays));
         let trips = std::mem::take(&mut self.trips);
-        let flow =
-            self.flow(Scripts { opening, needs, init: init.unwrap_or_default(), trips }, self.model.kinds[kind].span);
+        let flow = self.flow(
+            Scripts { opening, titles, needs, init: init.unwrap_or_default(), trips },
+            self.model.kinds[kind].span,
+        );
         (self.model.kinds[kind].flow, self.model.kinds[kind].gate) = (flow, gate);
     }
 

@@ -8,12 +8,14 @@ use super::script::always_yields;
 use crate::diagnostic::Span;
 use crate::model::{Block, ClockPart, Exit, Expr, Flow, Gate, NeedTitle, Number, Op, Operator, Pause, Round, Stmt, Ty};
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 #[derive(Default)]
 pub struct Scripts {
     /// What runs at the start of every tick: handlers and rules, or a world script.
     pub opening: Vec<Stmt>,
+    /// The name of each handler and rule, and which statements of the opening are its own.
+    pub titles: Vec<(String, Range<usize>)>,
     pub needs: Vec<Need>,
     pub init: Vec<Stmt>,
     pub trips: BTreeMap<usize, Trip>,
@@ -38,14 +40,14 @@ pub struct Need {
 }
 
 /// `flow` has the scripts' locals, and nothing else yet.
-pub fn lower(flow: Flow, Scripts { opening, needs, init, trips }: Scripts) -> Flow {
+pub fn lower(flow: Flow, Scripts { opening, titles, needs, init, trips }: Scripts) -> Flow {
     let mut lowering =
         Lowering { flow, trips, waiting: None, after_waits: BTreeMap::new(), loops: 0, copy: 0, gate: Gate::ALWAYS };
     if !opening.is_empty() || !needs.is_empty() {
         let entry = lowering.open();
         lowering.flow.sleeps_soundly = opening.is_empty()
             && needs.iter().skip(1).all(|need| need.title.waits.is_empty() || !need.is_interruptible);
-        lowering.script(opening);
+        lowering.opening(opening, titles);
         lowering.needs(needs);
         lowering.flow.rounds = rounds_from(&lowering.flow, BTreeSet::from([entry]));
         lowering.flow.late_rounds = rounds_from(&lowering.flow, lowering.flow.services.values().copied().collect());
@@ -169,6 +171,17 @@ impl Lowering {
         self.flow.blocks[test].exit = Exit::Branch(condition, then, test + 1);
     }
 
+    fn opening(&mut self, script: Vec<Stmt>, titles: Vec<(String, Range<usize>)>) {
+        // The block in which each statement starts, and then the one in which the last ends.
+        let mut blocks = vec![self.current()];
+        for stmt in script {
+            self.statement(stmt);
+            blocks.push(self.current());
+        }
+        let place = |(title, stmts): (String, Range<usize>)| (title, blocks[stmts.start]..blocks[stmts.end] + 1);
+        self.flow.titles.extend(titles.into_iter().map(place));
+    }
+
     fn needs(&mut self, needs: Vec<Need>) {
         if needs.iter().any(|need| !need.title.waits.is_empty()) {
             let waiting = Waiting { at: self.local(Ty::Int), until: self.local(Ty::Int) };
@@ -192,7 +205,7 @@ impl Lowering {
 
     /// `early` is the test, made already, of whether this need is running.
     fn need(&mut self, Need { when, script, title, .. }: Need, early: Option<usize>) {
-        let waits = title.waits.clone();
+        let (waits, name) = (title.waits.clone(), title.name.clone());
         self.flow.needs.push(title);
         let waiting = self.waiting.filter(|_| !waits.is_empty());
         let is_running = waiting.map(|_| early.unwrap_or_else(|| self.fork()));
@@ -209,6 +222,7 @@ impl Lowering {
         }
         self.script(script);
         let next = self.open();
+        self.flow.titles.push((name, start..next));
         self.flow.blocks[is_wanted].exit = when.map_or(Exit::Goto(start), |when| Exit::Branch(when, start, next));
         let (Some(waiting), Some(is_running)) = (waiting, is_running) else { return };
         self.aim(is_running, waiting.is_in(&waits), resume);

@@ -69,6 +69,15 @@ impl<'m> Part<'m> {
         Some(model.kinds[self.kind].flow.blocks[block].gate).filter(|gate| *gate != Gate::ALWAYS).unwrap_or(self.gate)
     }
 
+    /// The handlers, rules and needs that can run in the round, in brackets, for a kernel's name.
+    pub fn titles(&self, model: &Model) -> String {
+        let titles = &model.kinds[self.kind].flow.titles;
+        let running = titles.iter().filter(|(_, blocks)| self.round.blocks.range(blocks.clone()).next().is_some());
+        let names: Vec<&str> = running.map(|(name, _)| name.as_str()).collect();
+        // A name goes into a WGSL comment, which a line break would end.
+        if names.is_empty() { String::new() } else { format!(" ({})", names.join("; ").replace(breaks_line, " ")) }
+    }
+
     pub fn has(&self, test: impl Fn(&Claim) -> bool) -> bool {
         self.claims.iter().any(|(_, claim, _)| test(claim))
     }
@@ -98,6 +107,10 @@ impl<'m> Part<'m> {
         let shows_later = |stmt: &Stmt| matches!(stmt, Stmt::Die | Stmt::Deposit(..));
         self.is_prey || !self.claims.is_empty() || model.kinds[self.kind].flow.any_in(&self.round, shows_later)
     }
+}
+
+fn breaks_line(letter: char) -> bool {
+    letter.is_control() || letter.is_whitespace()
 }
 
 /// The locals that `round` assigns and that a later pass may read.

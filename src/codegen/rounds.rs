@@ -107,7 +107,7 @@ impl<'m> Compiler<'m> {
 
     pub fn part_kernel<'c>(&'c mut self, plan: &Plan, part: &Part, job: &str) -> Builder<'c, 'm> {
         let stage = plan.number.map_or("init".into(), |number| format!("round {}", number + 1));
-        let mut b = self.agent_kernel(part.kind, &format!("{stage}, {job}"));
+        let mut b = self.agent_kernel(part.kind, &format!("{stage}, {job}{}", part.titles(self.model)));
         b.define(&format!("const ROUND: u32 = {}u;", plan.number.unwrap_or_default()));
         b
     }

@@ -26,6 +26,8 @@ pub struct Flow {
     pub needs: Vec<NeedTitle>,
     pub pauses: BTreeMap<i32, Pause>,
     pub paused_at: Option<usize>,
+    /// For naming kernels: each handler, rule and need, and the blocks that hold its script.
+    pub titles: Vec<(String, std::ops::Range<usize>)>,
 }
 
 #[derive(Clone, Debug)]
