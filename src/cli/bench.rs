@@ -1,10 +1,11 @@
 //! `scentfield bench`.
 
-use super::{GpuArgs, abbreviate, print, say};
+use super::{GpuArgs, WorldArgs, abbreviate, print, say};
 use indicatif::ProgressBar;
 use scentfield::Result;
 use scentfield::bench::{self, Report, SWARM};
 use scentfield::output::PendingFile;
+use scentfield::sim::{Profile, Sim, TIDY_EVERY};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -21,10 +22,37 @@ pub struct Bench {
     /// Print JSON instead of the table
     #[arg(long)]
     json: bool,
+    /// Instead, run one world and give the GPU's time by pass. The default world is `swarm`
+    #[arg(long, value_name = "WORLD", num_args = 0..=1, default_missing_value = "swarm", conflicts_with_all = ["sizes", "agents", "out"])]
+    profile: Option<String>,
+    /// Change a parameter or a dotted key of the profiled world
+    #[arg(long = "set", value_name = "NAME=VALUE", requires = "profile")]
+    settings: Vec<String>,
+    /// How many ticks to profile. The default is 48, which includes one sorting of the agents
+    #[arg(long, requires = "profile", value_parser = clap::value_parser!(u32).range(1..))]
+    ticks: Option<u32>,
+    /// Run this many ticks before profiling, such as those before a shop opens
+    #[arg(long, value_name = "TICKS", requires = "profile")]
+    after: Option<u32>,
 }
 
 impl Bench {
     pub fn run(self, gpu: &GpuArgs) -> Result<()> {
+        match self.profile.clone() {
+            Some(world) => self.profile(world, gpu),
+            None => self.compare(gpu),
+        }
+    }
+
+    fn profile(self, world: String, gpu: &GpuArgs) -> Result<()> {
+        let model = WorldArgs { world, settings: self.settings }.load()?;
+        let mut sim = Sim::new(&gpu.open()?, model)?;
+        sim.step(self.after.unwrap_or(0))?;
+        let profile = sim.profile(self.ticks.unwrap_or(TIDY_EVERY))?;
+        print(&if self.json { serde_json::json!(profile).to_string() } else { profile_table(&profile) })
+    }
+
+    fn compare(self, gpu: &GpuArgs) -> Result<()> {
         let gpu = gpu.open()?;
         let files =
             [PendingFile::create(self.out.join("bench.json"))?, PendingFile::create(self.out.join("bench.svg"))?];
@@ -68,5 +96,18 @@ fn table(report: &Report) -> String {
             &ratio,
         ]);
     }
+    text
+}
+
+fn profile_table(profile: &Profile) -> String {
+    let Profile { adapter, timing, ticks, ms_per_tick, calls_per_tick, passes } = profile;
+    let mut text = format!("{adapter}: {ticks} ticks, timed by {timing}\n");
+    text += &format!("{:>10} {:>7} {:>11} {:>10}  pass", "ms a tick", "share", "calls a tick", "µs a call");
+    let mut line = |ms: f64, share: f64, calls: f64, name: &str| {
+        let each = if calls > 0.0 { 1e3 * ms / calls } else { 0.0 };
+        text += &format!("\n{ms:>10.3} {:>6.1}% {calls:>12.2} {each:>10.1}  {name}", 100.0 * share);
+    };
+    passes.iter().for_each(|pass| line(pass.ms_per_tick, pass.share, pass.calls_per_tick, &pass.name));
+    line(*ms_per_tick, 1.0, *calls_per_tick, "in all");
     text
 }

@@ -2,6 +2,7 @@
 
 use super::buffers::{Berth, Buffers};
 use super::clock::Now;
+use super::profile::Stopwatch;
 use crate::codegen::{Pass, Program};
 use crate::error::Result;
 use crate::gpu::Gpu;
@@ -21,6 +22,8 @@ pub struct Engine {
     nows: wgpu::Buffer,
     /// How much of the control buffer the CPU reads.
     readable_words: u32,
+    /// While profiling, it runs the dispatches, so as to time each.
+    pub stopwatch: Option<Stopwatch>,
 }
 
 /// A buffer that passes write their results to.
@@ -37,6 +40,7 @@ pub struct PassList {
 
 pub struct Bound {
     pub window: Window,
+    pub kernel: usize,
     pipeline: wgpu::ComputePipeline,
     /// For even ticks and odd ones.
     bind_groups: [wgpu::BindGroup; 2],
@@ -48,6 +52,23 @@ impl Bound {
     /// Roughly what it costs: its workgroups, and some more for the dispatch itself.
     pub fn weight(&self, now: &Now) -> u64 {
         if self.gate.is_open(now.due()) { 8 + u64::from(self.groups[0]) * u64::from(self.groups[1]) } else { 0 }
+    }
+}
+
+/// One dispatch of one job.
+pub struct Call<'a> {
+    pub bound: &'a Bound,
+    parity: usize,
+    /// Of the job's `Now`.
+    offset: u32,
+    layers: u32,
+}
+
+impl Call<'_> {
+    pub fn record(&self, pass: &mut wgpu::ComputePass) {
+        pass.set_pipeline(&self.bound.pipeline);
+        pass.set_bind_group(0, &self.bound.bind_groups[self.parity], &[self.offset]);
+        pass.dispatch_workgroups(self.bound.groups[0], self.bound.groups[1], self.layers);
     }
 }
 
@@ -89,7 +110,7 @@ impl Engine {
         let buffers = Buffers::new(&gpu, model, &layout).map_err(|error| layout.explain(error))?;
         let nows = gpu.uniform("ticks", u64::from(MOST_JOBS) * now_stride(&layout) as u64 + nows_bound(&layout))?;
         gpu.pipelines.age();
-        Ok(Self { gpu, layout, buffers, nows, readable_words: program.control.histograms() })
+        Ok(Self { gpu, layout, buffers, nows, readable_words: program.control.histograms(), stopwatch: None })
     }
 
     pub fn berth(&self, replica: u32) -> Berth<'_> {
@@ -126,6 +147,7 @@ impl Engine {
                 });
                 list.dispatches.push(Bound {
                     window: dispatch.window,
+                    kernel: pass.kernel,
                     pipeline: pipeline.clone(),
                     bind_groups,
                     groups: dispatch.groups,
@@ -206,22 +228,23 @@ impl Engine {
 
     fn submit_with(&self, jobs: &[Job], nows: &[u8], staging: &wgpu::Buffer) -> wgpu::SubmissionIndex {
         let layers = self.layout.replicas.map_or(1, |replicas| replicas.count / replicas.abreast);
+        self.gpu.queue.write_buffer(&self.nows, 0, nows);
+        let due = jobs.iter().zip((0..).step_by(now_stride(&self.layout))).flat_map(|((dispatches, now), offset)| {
+            let open = dispatches.iter().filter(|bound| bound.gate.is_open(now.due()));
+            open.map(move |bound| Call { bound, parity: now.tick as usize % 2, offset, layers })
+        });
         let mut encoder = self.gpu.device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
-        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
-        for ((dispatches, now), offset) in jobs.iter().zip((0..).step_by(now_stride(&self.layout))) {
-            for bound in dispatches.iter().filter(|bound| bound.gate.is_open(now.due())) {
-                pass.set_pipeline(&bound.pipeline);
-                pass.set_bind_group(0, &bound.bind_groups[now.tick as usize % 2], &[offset]);
-                pass.dispatch_workgroups(bound.groups[0], bound.groups[1], layers);
-            }
+        if let Some(stopwatch) = &self.stopwatch {
+            stopwatch.run(&self.gpu, &due.collect::<Vec<_>>());
+        } else {
+            let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
+            due.for_each(|call| call.record(&mut pass));
         }
-        drop(pass);
         let bytes = staging.size() / u64::from(self.layout.replica_count());
         for replica in 0..self.layout.replica_count() {
             let (start, place) = (4 * self.berth(replica).control(), bytes * u64::from(replica));
             encoder.copy_buffer_to_buffer(&self.buffers.control, start, staging, place, bytes);
         }
-        self.gpu.queue.write_buffer(&self.nows, 0, nows);
         self.gpu.queue.submit([encoder.finish()])
     }
 

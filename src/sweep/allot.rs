@@ -4,8 +4,14 @@ use crate::error::{Error, Result};
 use wgpu::DeviceType;
 
 /// Slurm sets these to the cards of the job or the task.
-const VARIABLES: [&str; 6] =
-    ["CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ZE_AFFINITY_MASK", "SLURM_STEP_GPUS", "SLURM_JOB_GPUS"];
+const VARIABLES: [&str; 6] = [
+    "CUDA_VISIBLE_DEVICES",
+    "ROCR_VISIBLE_DEVICES",
+    "HIP_VISIBLE_DEVICES",
+    "ZE_AFFINITY_MASK",
+    "SLURM_STEP_GPUS",
+    "SLURM_JOB_GPUS",
+];
 
 /// What the choice needs to know of an adapter.
 struct Card {

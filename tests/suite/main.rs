@@ -17,6 +17,7 @@ mod library;
 mod lines;
 mod models;
 mod mutations;
+mod profile;
 mod replay;
 mod scent;
 mod shaders;
