@@ -86,7 +86,8 @@ impl Request {
             if points.len().saturating_mul(levels.len()) > MOST_SETTINGS {
                 return Err(Error::Input(format!("this is more than {MOST_SETTINGS} settings; try `--latin N`")));
             }
-            let extend = |point: Vec<String>| levels.iter().map(move |level| [&point[..], &[level.clone()]].concat());
+            let extend =
+                |point: Vec<String>| levels.iter().map(move |level| [&point[..], std::slice::from_ref(level)].concat());
             Ok(points.into_iter().flat_map(extend).collect())
         })
     }

@@ -5,6 +5,7 @@
 //! with fewer jobs to a dispatch, and at last with no fusing.
 
 use super::{Bound, Engine, Job};
+use crate::codegen::control::HALT;
 use crate::codegen::{self, Pass, Program, Shape};
 use crate::error::Result;
 use crate::layout::{FUSED_NOWS, Layout};
@@ -16,7 +17,7 @@ use crate::sim::clock::Now;
 /// Longer dispatches would save little more.
 const MOST_JOBS: u32 = 64;
 /// In bytes of WGSL. A driver takes seconds to compile this much, and minutes for three times as much.
-const LONGEST_KERNEL: usize = 700_000;
+const LONGEST_KERNEL: usize = 600_000;
 
 /// In a larger world, work that several threads could share outweighs the dispatches.
 pub fn is_tiny(model: &Model, layout: &Layout) -> bool {
@@ -92,8 +93,11 @@ impl Fused {
         let link = |(round, rare): (Round, u128)| {
             let is_kept = |(_, pass): &(u32, Pass)| pass.gate == Gate::ALWAYS || pass.gate.0 & !rare != 0;
             let numbered = |(_, passes): &(Work, &[Pass])| (0..).zip(passes.iter().copied()).filter(is_kept).collect();
-            let linked = layout.fuse(&program, &round.iter().map(numbered).collect::<Vec<_>>())?;
-            (linked.wgsl.len() <= LONGEST_KERNEL).then(|| (round.iter().map(|(work, _)| *work).collect(), rare, linked))
+            let lists: Vec<Vec<(u32, Pass)>> = round.iter().map(numbered).collect();
+            // The driver inlines a kernel once for each pass.
+            let length: usize = lists.iter().flatten().map(|(_, pass)| program.kernels[pass.kernel].wgsl.len()).sum();
+            let linked = (length <= LONGEST_KERNEL).then(|| layout.fuse(&program, &lists))??;
+            Some((round.iter().map(|(work, _)| *work).collect(), rare, linked))
         };
         let Some(kernels) = rounds(model, &program).into_iter().map(link).collect::<Option<Vec<_>>>() else {
             return Ok(None);
@@ -106,6 +110,10 @@ impl Fused {
             let (nows, staging) = (vec![nobody; medley.works.len() * copies], engine.gpu.staging(4 * copies as u64)?);
             engine.gpu.wait(Some(engine.submit_for_replicas(&[(&medley.bound, nobody)], &nows, &staging)))?;
         }
+        // Even idle loops can run out of turns, and no backup may start with that halt.
+        (0..copies as u32).for_each(|replica| {
+            engine.gpu.write(&engine.buffers.control, engine.berth(replica).control() + u64::from(HALT), &[0]);
+        });
         let span = MOST_JOBS.min(FUSED_NOWS / engine.nows_in_job());
         // With no memory for a backup, the world runs as it is.
         Ok(Buffers::new(&engine.gpu, model, layout).ok().map(|backup| Self { medleys, span, backup }))
