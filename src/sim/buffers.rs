@@ -108,10 +108,20 @@ impl Buffers {
         gpu.wait(None)
     }
 
-    /// Makes everything 0 again, apart from the dials.
+    /// All but the dials.
+    fn state(&self) -> impl Iterator<Item = &wgpu::Buffer> {
+        self.tables.iter().flatten().chain(&self.arrays).chain([&self.control])
+    }
+
+    /// Makes the state of every replica 0 again.
     pub fn clear(&self, encoder: &mut wgpu::CommandEncoder) {
-        for buffer in self.tables.iter().flatten().chain(&self.arrays).chain([&self.control]) {
-            encoder.clear_buffer(buffer, 0, None);
+        self.state().for_each(|buffer| encoder.clear_buffer(buffer, 0, None));
+    }
+
+    /// Copies the state of every replica to buffers with the same layout.
+    pub fn copy(&self, encoder: &mut wgpu::CommandEncoder, to: &Self) {
+        for (source, target) in self.state().zip(to.state()) {
+            encoder.copy_buffer_to_buffer(source, 0, target, 0, source.size());
         }
     }
 

@@ -139,11 +139,7 @@ impl Fusion {
     /// Backs the world up, and has the first of each run of `jobs` do the work of all.
     pub fn apply<'a>(&'a self, engine: &Engine, tasks: &[Task], jobs: &mut [Job<'a>]) {
         let Self::On(fused) = self else { return };
-        engine.gpu.submit(|encoder| {
-            for berth in (0..engine.layout.replica_count()).map(|replica| engine.berth(replica)) {
-                berth.copy(encoder, Berth { buffers: &fused.backup, ..berth });
-            }
-        });
+        engine.gpu.submit(|encoder| engine.buffers.copy(encoder, &fused.backup));
         let mut first = 0;
         while first < tasks.len() {
             let mut spans = fused.medleys.iter().map(|medley| (medley, medley.span(&tasks[first..], fused.span)));

@@ -143,8 +143,10 @@ impl Flock {
             self.land(host, berth, share, control, watcher)?;
             held_up += u32::from(self.members[berth].is_some() && Halted::read(control).is_some());
         }
+        // A batch costs the CPU something for each run, and nothing resets a software adapter that takes its time.
+        let allowed = BATCH_TIME * if self.engine.gpu.is_software() { 5 } else { 1 };
         // What comes after a halt is wasted on that run, so batches are short where many halt.
-        let fitting = batch.jobs.len() as f64 * BATCH_TIME.as_secs_f64() / time.as_secs_f64();
+        let fitting = batch.jobs.len() as f64 * allowed.as_secs_f64() / time.as_secs_f64();
         Ok(if 8 * held_up > flying { length / 2 } else { (fitting as u32).min(2 * length) }.clamp(2, MOST_JOBS))
     }
 
