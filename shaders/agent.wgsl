@@ -89,3 +89,9 @@ fn is_running_at(other: u32) -> bool {
 fn has_moved_at(other: u32) -> bool {
     return (get_own_state(other) & 0x20000000u) != 0u;
 }
+
+// It is still in its script, and its claim stands or has been granted.
+fn is_claiming_at(other: u32) -> bool {
+    let word = get_own_state(other);
+    return ((word & 0x40000000u) != 0u) & (((word >> 16u) & DONE) != DONE);
+}

@@ -21,8 +21,8 @@ fn leave_deposit$(amount: f32, site: u32) {
     }
 }
 
-// Whichever agent gets here first moves the cell's whole sum into the field.
-fn apply_deposits$() {
+// Whichever agent gets here first moves the cell's whole sum into the field, and is told so.
+fn apply_deposits$() -> bool {
     let high = swap_deposit_high$(here, 0u);
     if high != 0u {
         let low = swap_deposit_low$(here, 0u);
@@ -32,4 +32,5 @@ fn apply_deposits$() {
         let sum = f32(whole + i32(is_negative)) + fraction;
         set_field$(here, bitcast<u32>(float_of(get_field$(here)) + sum));
     }
+    return high != 0u;
 }

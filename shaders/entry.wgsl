@@ -13,7 +13,7 @@ fn over_agents(group: u32, lane: u32) {
 
 // Loops test at the bottom, because a software adapter pays for a turn even when it breaks at the top.
 fn visit_strip(first: u32, end: u32) {
-    if first >= end {
+    if first >= end || (BANDED && is_clear_of_band(first)) {
         return;
     }
     var item = first;
@@ -30,12 +30,22 @@ fn visit_strip(first: u32, end: u32) {
     // or are in another band, it pays to list the others first. A strip has at most 128.
     var chosen = vec4(0u);
     var nth = 0u;
+    var rows = vec2(0xffffu, 0u);
     loop {
-        let bit = u32(is_wanted(item) && (!BANDED || belongs_here(item))) << (nth & 31u);
+        var is_here = true;
+        if BANDED && HAS_BAND {
+            let row = row_of(item);
+            is_here = row >= window.band_start && row < window.band_end;
+            rows = vec2(min(rows.x, row), max(rows.y, row));
+        }
+        let bit = u32(is_wanted(item) & is_here) << (nth & 31u);
         chosen |= select(vec4(0u), vec4(bit), vec4(nth >> 5u) == vec4(0u, 1u, 2u, 3u));
         nth++;
         item += LANES;
         if item >= end { break; }
+    }
+    if BANDED {
+        keep_extent(first, rows);
     }
     if any(chosen != vec4(0u)) {
         loop {
@@ -48,6 +58,26 @@ fn visit_strip(first: u32, end: u32) {
         }
         finish();
     }
+}
+
+// The first band's dispatch looks at every agent and keeps each strip's rows, so that later bands can skip the strip.
+fn has_extent() -> bool {
+    return window.start % (LANES * STRIP) == 0u;
+}
+
+fn extent_of(first: u32) -> u32 {
+    return first / (LANES * STRIP) * LANES + first % LANES;
+}
+
+fn keep_extent(first: u32, rows: vec2<u32>) {
+    if window.band_start == 0u && has_extent() {
+        set_extents_position(extent_of(first), rows.x | (min(rows.y, 0xffffu) << 16u));
+    }
+}
+
+fn is_clear_of_band(first: u32) -> bool {
+    let rows = vec2<u32>(unpack_cell(get_extents_position(extent_of(first))));
+    return window.band_start != 0u && has_extent() && (rows.y < window.band_start || rows.x >= window.band_end);
 }
 
 fn over_cells(group: vec2<u32>, lane: u32) {

@@ -44,6 +44,9 @@ struct GpuArgs {
     /// Shape the kernels for this sort of adapter, instead of the one in use
     #[arg(long, global = true, value_name = "SORT")]
     kernel_shape: Option<KernelShape>,
+    /// Work on every tile of a field, even those at rest
+    #[arg(long, global = true)]
+    dense: bool,
     /// Bind at most this many bytes at once, which cuts a world into more bands and pieces
     #[arg(long, global = true, value_name = "BYTES", value_parser = clap::value_parser!(u64).range(4096..))]
     max_binding: Option<u64>,
@@ -84,6 +87,7 @@ impl GpuArgs {
             Some(KernelShape::Hardware) => Shape::HARDWARE,
             None => gpu.shape,
         };
+        gpu.shape.skips_quiet = !self.dense;
         gpu.limits.binding = gpu.limits.binding.min(self.max_binding.unwrap_or(u64::MAX) / 256 * 256);
         gpu.batch_limit = self.max_batch.unwrap_or(gpu.batch_limit);
         Ok(gpu)

@@ -1,7 +1,7 @@
 //! A round's two main kernels: `act` runs a kind's scripts up to their claims, and `commit` carries those out.
 
 use super::builder::{Builder, counter, emit};
-use super::control::Counter;
+use super::control::{Control, Counter};
 use super::library::DEPOSIT;
 use super::plan::{FIRST_LATE_ROUND, Part, Plan};
 use super::store::{Column, Plane};
@@ -33,7 +33,12 @@ impl Compiler<'_> {
         b.script(&part.round);
         if plan.number == Some(0) {
             if kind.gate == Gate::ALWAYS {
-                emit!(b, "if slot == 0u {{ count_wide(AGENT_STEPS, {}); }}", acting_count(b.model, part.kind));
+                b.define("var<private> has_first_slot: bool;");
+                emit!(b, "has_first_slot |= slot == 0u;");
+                b.epilogue += &format!(
+                    "    if has_first_slot {{ count_wide(AGENT_STEPS, {}); }}\n",
+                    acting_count(b.model, part.kind)
+                );
             }
             if let Some(first) = first_resting(b.model, part.kind) {
                 emit!(b, "if slot >= {first} {{ return; }}");
@@ -107,9 +112,15 @@ impl Compiler<'_> {
             b.line("}");
         }
         // A child copies its parent as it was at the call, so a parent runs on only once it is born.
-        if !part.bears(b.model) {
-            b.run_tail(part);
-        }
+        let is_birth = |claim: &Claim| claim.child().is_some_and(|child| !b.model.kinds[child].is_tile);
+        let parents = part
+            .claims
+            .iter()
+            .filter(|(_, claim, _)| is_birth(claim))
+            .map(|(block, ..)| format!(" || pc == {}u", block + 1));
+        emit!(b, "if !(ok && (false{})) {{", parents.collect::<String>());
+        b.run_tail(part);
+        b.line("}");
         emit!(b, "is_pending = false;");
         emit!(b, "store_state();");
         b.over_agents(part.visit, &part.saved)
@@ -117,17 +128,19 @@ impl Compiler<'_> {
 }
 
 impl Builder<'_, '_> {
-    /// Adds to a kind's head count once the invocation is done, so that few touch the shared word.
     pub fn count_change(&mut self, kind: KindId, change: &str) {
-        let flush = format!(
-            "    if change{kind} != 0 {{ add_control({}, u32(change{kind})); }}\n",
-            counter(kind, Counter::Alive)
-        );
+        self.add_to_counter(kind, Counter::Alive, change);
+    }
+
+    /// Adds once the invocation is done, so that few touch the shared word.
+    pub fn add_to_counter(&mut self, kind: KindId, which: Counter, change: &str) {
+        let name = format!("change{}", Control::counter(kind, which));
+        let flush = format!("    if {name} != 0 {{ add_control({}, u32({name})); }}\n", counter(kind, which));
         if !self.epilogue.contains(&flush) {
             self.epilogue += &flush;
-            self.define(&format!("var<private> change{kind}: i32;"));
+            self.define(&format!("var<private> {name}: i32;"));
         }
-        emit!(self, "change{kind} += {change};");
+        emit!(self, "{name} += {change};");
     }
 
     /// WGSL for whether the agent `other` has anything to do, for a kind that nothing can disturb while it waits.
@@ -174,14 +187,15 @@ impl Builder<'_, '_> {
 
     pub fn apply_deposits(&mut self, part: &Part) {
         for (field, _) in part.deposits(self.model) {
+            let stir = self.stir(field);
             if self.model.kinds[part.kind].solid {
                 // It has the cell to itself, so it adds its own float.
                 let (plane, amount) = (self.plane(Plane::Field(field)), self.own(Column::Deposit(field)));
                 let sum = format!("float_of(get_{plane}(here)) + float_of(get_{amount}(slot))");
-                emit!(self, "if is_pending {{ set_{plane}(here, bitcast<u32>({sum})); }}");
+                emit!(self, "if is_pending {{ set_{plane}(here, bitcast<u32>({sum})); {stir} }}");
             } else {
                 self.define_deposits(field);
-                emit!(self, "apply_deposits{field}();");
+                emit!(self, "if apply_deposits{field}() {{ {stir} }}");
             }
         }
     }

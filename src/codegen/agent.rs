@@ -2,7 +2,7 @@
 
 use super::builder::{Builder, counter, emit};
 use super::control::Counter;
-use super::store::{Column, Store, snake};
+use super::store::{Array, Column, Store, snake};
 use super::{Compiler, Over, Pass};
 use crate::model::{KindId, Model, Ty};
 
@@ -23,6 +23,10 @@ impl Visit {
 }
 
 pub const SUMMING_STRIP: u32 = 64;
+/// The longest strip, which is that of a kernel that skips most of its items.
+pub const CHOOSY_STRIP: u32 = 128;
+/// With fewer cells, a world has few bands if any.
+const LEAST_BANDED: u64 = 1 << 23;
 
 pub fn wgsl_type(ty: Ty) -> &'static str {
     match ty {
@@ -74,10 +78,11 @@ impl<'m> Compiler<'m> {
             true => "get_own_serial(slot)".into(),
             false => format!("get_control({}) + id.x", counter(kind, Counter::FirstSerial)),
         };
-        b.define(&format!("fn serial() -> u32 {{ return {serial}; }}"));
+        b.define("var<private> own_serial: u32;\nfn serial() -> u32 { return own_serial; }");
         let high = if model.is_spawned(kind) { "get_own_id_high(slot)" } else { "0u" };
         emit!(b, "here = unpack_cell(get_own_position(slot));");
         emit!(b, "id = vec2(get_own_id(slot), {high});");
+        emit!(b, "own_serial = {serial};");
         emit!(b, "take_dice({}u, id);", kind + 1);
         emit!(b, "load_columns();");
         b.function("load_agent()");
@@ -160,15 +165,21 @@ impl Builder<'_, '_> {
         self.function("load_columns()");
         let first =
             if visit.only_fresh { format!("get_control({})", counter(kind, Counter::Fresh)) } else { "0u".into() };
-        let belongs = match visit.at {
-            Some(Column::Mark) => "in_band(unpack_cell(get_own_mark(other) - 1u).y)".into(),
-            Some(column) => format!("in_band(unpack_cell(get_{}(other)).y)", self.own(column)),
-            None => "true".into(),
+        let cell = match visit.at {
+            Some(Column::Mark) => "get_own_mark(other) - 1u".into(),
+            Some(column) => format!("get_{}(other)", self.own(column)),
+            None => "0u".into(),
         };
         self.define(&format!("fn first_slot() -> u32 {{ return {first}; }}"));
         self.define(&format!("fn end_slot() -> u32 {{ return get_control({}); }}", counter(kind, Counter::Used)));
-        self.define(&format!("fn belongs_here(other: u32) -> bool {{ return {belongs}; }}"));
+        self.define(&format!("fn row_of(other: u32) -> u32 {{ return stored_row(unpack_cell({cell}).y); }}"));
         let strip = if visit.sums { SUMMING_STRIP } else { self.compiler.shape.strip };
+        // Agents lie in order of place, so most strips of them have nobody in most bands.
+        let may_be_banded = self.model.grid.cells() >= LEAST_BANDED && visit.at.is_some() && !visit.only_fresh;
+        if may_be_banded && self.compiler.shape.strip > 1 {
+            self.store(Store::Any(Array::Extents, Column::Position));
+            self.has_extents = true;
+        }
         self.finish(Over::Agents(kind), strip, "over_agents(group.y * groups.x + group.x, lane);")
     }
 }

@@ -65,6 +65,7 @@ impl<'m> Compiler<'m> {
         let bears = |claim: &Claim| claim.child().is_some_and(|kind| children.contains(&kind));
         for part in plan.parts.iter().filter(|part| part.bears(model)) {
             let mut b = self.part_kernel(plan, part, "bear children");
+            b.filter = Some("is_claiming_at(other)".into());
             emit!(b, "load_state();");
             emit!(b, "if life == DEAD || pc == DONE {{ return; }}");
             emit!(b, "load_agent();");
@@ -81,11 +82,8 @@ impl<'m> Compiler<'m> {
             passes.push(b.over_agents(Visit::EVERYWHERE, &part.saved));
         }
         passes.push(self.admit(&children));
-        // A parent's tail must run even on ticks when its `spawn` cannot.
         let gate = plan.gate(model, bears);
-        let is_shared = |pass: &Pass| !matches!(self.kernels[pass.kernel].over, Over::Agents(_));
-        let passes: Vec<Pass> =
-            passes.into_iter().map(|pass| if is_shared(&pass) { Pass { gate, ..pass } } else { pass }).collect();
+        let passes: Vec<Pass> = passes.into_iter().map(|pass| Pass { gate, ..pass }).collect();
         self.add(schedule, passes);
         schedule.stale.extend(&children);
         let first = schedule.steps.len();

@@ -1,5 +1,6 @@
 //! Writes one kernel, and notes what it touches.
 
+use super::agent::CHOOSY_STRIP;
 use super::control::{self, Control, Counter, Halt};
 use super::library::Library;
 use super::store::{Access, Array, Column, Dial, Plane, Store, snake};
@@ -32,6 +33,8 @@ pub struct Builder<'c, 'm> {
     pub guard: &'static str,
     /// WGSL for whether the agent or item `other` has any work here, where most have none.
     pub filter: Option<String>,
+    /// Whether to skip whole strips that lie outside a band. See `is_clear_of_band`.
+    pub has_extents: bool,
     /// The columns of its own agent that the kernel reads or writes, and those that it writes.
     pub touched: BTreeSet<Column>,
     pub written: BTreeSet<Column>,
@@ -105,6 +108,7 @@ impl<'m> Compiler<'m> {
             copy: 0,
             guard: "true",
             filter: None,
+            has_extents: false,
             touched: BTreeSet::new(),
             written: BTreeSet::new(),
             prologue: String::new(),
@@ -232,7 +236,7 @@ impl Builder<'_, '_> {
     /// Ends a kernel whose lines so far handle one `item`.
     pub fn over_items(mut self, over: Over) -> Pass {
         self.function("each(item: u32)");
-        self.define("const HAS_BAND: bool = false;\nfn belongs_here(other: u32) -> bool { return true; }");
+        self.define("const HAS_BAND: bool = false;\nfn row_of(other: u32) -> u32 { return 0u; }");
         let strip = if over == Over::Items(1) { 1 } else { self.compiler.shape.strip };
         self.finish(over, strip, "over_items(group.y * groups.x + group.x, lane);")
     }
@@ -254,7 +258,7 @@ impl Builder<'_, '_> {
     /// Ends a kernel whose invocations each run `start`, and visit up to `strip` items.
     pub fn finish(mut self, over: Over, strip: u32, start: &str) -> Pass {
         // Skipping evens out between lanes only over a long strip.
-        let strip = if self.filter.is_some() && strip > 1 { 128 } else { strip };
+        let strip = if (self.filter.is_some() || self.has_extents) && strip > 1 { CHOOSY_STRIP } else { strip };
         let filter = self.filter.take();
         self.define(&format!("const IS_CHOOSY: bool = {};", filter.is_some()));
         self.define(&format!("fn is_wanted(other: u32) -> bool {{ return {}; }}", filter.as_deref().unwrap_or("true")));
@@ -266,6 +270,9 @@ impl Builder<'_, '_> {
                 "this looks at more agents or cells than the driver allows: Mesa before 23 cuts long loops short",
             );
             self.epilogue += &format!("    expect(loops_ran_to_their_end(), {site});\n");
+        }
+        if !self.has_extents || strip != CHOOSY_STRIP {
+            self.define("fn is_clear_of_band(first: u32) -> bool { return false; }\nfn keep_extent(first: u32, rows: vec2<u32>) {}");
         }
         let lanes = if over == Over::Items(1) { 1 } else { self.compiler.shape.lanes };
         self.define(&format!("fn finish() {{\n{}    report_fault();\n}}", self.epilogue));

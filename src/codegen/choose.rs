@@ -19,6 +19,19 @@ fn offset_in(view: &View) -> &str {
     view.offset.as_ref().map_or("vec2(0)", |(offset, _)| offset)
 }
 
+/// WGSL for whether the candidate `index` is the mover's own cell, and one that no test rules out.
+fn always_holds(choice: &Move, index: &str, own: u32) -> String {
+    if choice.staying == Staying::WinsTies { format!("({index} == {own}u)") } else { "false".into() }
+}
+
+/// Whether a score is short and cannot fault, so that it may be taken for a cell that is not free.
+fn is_harmless(score: &Expr) -> bool {
+    match score.op {
+        Op::Negate if score.ty == Ty::Float => is_harmless(&score.args[0]),
+        _ => matches!(score.op, Op::Constant(_) | Op::Field(_) | Op::LogScent(..)),
+    }
+}
+
 impl Builder<'_, '_> {
     pub fn ask(&mut self, claim: &Claim, block: usize, span: Span) {
         let site = format!("SITE_CHOICE + {block}u");
@@ -68,48 +81,77 @@ impl Builder<'_, '_> {
         let (score_type, best) = (self.score_type(&choice.score), self.variable("best", format!("{own}u")));
         let best_score = self.variable("score", format!("{score_type}()"));
         let best_key = self.variable("key", "0u");
-        let start = self.variable("start", "0u");
-        self.line("loop {");
-        let wanted = self.variable("wanted", "0u");
-        emit!(self, "for (var bit = 0u; bit < {}u; bit++) {{", candidates.min(32));
-        let index = self.bind(format!("{start} + bit"));
-        let view = self.candidate(choice, &index, 1);
-        let offset = offset_in(&view);
-        let is_legal = format!("(DIAGONALS || abs({offset}.x) + abs({offset}.y) <= {})", choice.within);
-        let may_stay =
-            if choice.staying == Staying::LastResort { format!(" && {index} != {own}u") } else { String::new() };
-        let passes = self.all_hold(&format!("{index} < {candidates}u && {is_legal}{may_stay}"), &cheap, &view);
-        let always = if choice.staying == Staying::WinsTies { format!("{index} == {own}u") } else { "false".into() };
-        emit!(self, "{wanted} |= u32({passes} || {always}) << bit;");
-        self.line("}");
-        emit!(self, "if {wanted} != 0u {{");
-        self.line("loop {");
-        let index = self.bind(format!("{start} + firstTrailingBit({wanted})"));
-        let view = self.candidate(choice, &index, candidates.into());
-        let offset = offset_in(&view);
-        let is_free = match choice.within {
-            1 => format!("can_step(here, {offset})"),
-            _ => format!("(!is_taken(cell_at({})) && has_clear_line(here, {offset}))", view.cell),
+        let may_try = |b: &mut Self, index: &str, view: &View| {
+            let offset = offset_in(view);
+            let is_legal = format!("(DIAGONALS || abs({offset}.x) + abs({offset}.y) <= {})", choice.within);
+            let may_stay =
+                if choice.staying == Staying::LastResort { format!(" && {index} != {own}u") } else { String::new() };
+            let passes = b.all_hold(&format!("{index} < {candidates}u && {is_legal}{may_stay}"), &cheap, view);
+            format!("({passes} || {})", always_holds(choice, index, own))
         };
-        let passes = self.all_hold(&format!("({index} == {own}u) | {is_free}"), &costly, &view);
-        let always = if choice.staying == Staying::WinsTies { format!("{index} == {own}u") } else { "false".into() };
-        emit!(self, "if {passes} || {always} {{");
-        let score = self.score(&choice.score, &view);
-        let key = self.bind(format!("select((draw({site}, {index}) >> 1u) + 1u, 0xffffffffu, {always})"));
-        emit!(
-            self,
-            "if {best_key} == 0u || {score} > {best_score} || ({score} == {best_score} && {key} > {best_key}) {{"
-        );
-        emit!(self, "{best} = {index}; {best_score} = {score}; {best_key} = {key};");
-        self.line("}");
-        self.line("}");
-        emit!(self, "{wanted} &= {wanted} - 1u;");
-        emit!(self, "if {wanted} == 0u {{ break; }}");
-        self.line("}");
-        self.line("}");
-        emit!(self, "{start} += 32u;");
-        emit!(self, "if {start} >= {candidates}u {{ break; }}");
-        self.line("}");
+        let weigh = |b: &mut Self, index: &str, view: &View| {
+            let (offset, always) = (offset_in(view), always_holds(choice, index, own));
+            let is_free = match choice.within {
+                1 => format!("can_step(here, {offset})"),
+                _ => format!("(!is_taken(cell_at({})) && has_clear_line(here, {offset}))", view.cell),
+            };
+            // Loads that every lane makes are cheaper in software than those that some do.
+            let early = (costly.is_empty() && is_harmless(&choice.score)).then(|| {
+                b.score(&choice.score, &View { cell: format!("nearest_inside({})", view.cell), ..view.clone() })
+            });
+            let passes = b.all_hold(&format!("({index} == {own}u) | {is_free}"), &costly, view);
+            emit!(b, "if {passes} || {always} {{");
+            let score = early.unwrap_or_else(|| b.score(&choice.score, view));
+            let key = b.bind(format!("select((draw({site}, {index}) >> 1u) + 1u, 0xffffffffu, {always})"));
+            let is_better = b.bind(format!(
+                "({best_key} == 0u) | ({score} > {best_score}) | (({score} == {best_score}) & ({key} > {best_key}))"
+            ));
+            for (kept, new) in [(&best, index), (&best_score, &score), (&best_key, &key)] {
+                emit!(b, "{kept} = select({kept}, {new}, {is_better});");
+            }
+            b.line("}");
+        };
+        if choice.within == 1 && choice.condition.is_none() && is_harmless(&choice.score) {
+            // Written out, each direction is a constant, and what they share is worked out once.
+            let diagonals = self.model.grid.diagonals;
+            let is_tried = |index: &u32| {
+                if *index == own { choice.staying != Staying::LastResort } else { diagonals || index % 2 == 0 }
+            };
+            for index in (0..candidates).filter(is_tried).map(|index| format!("{index}u")) {
+                let view = self.candidate(choice, &index, candidates.into());
+                weigh(self, &index, &view);
+            }
+        } else {
+            let start = self.variable("start", "0u");
+            self.line(if candidates > 32 { "loop {" } else { "{" });
+            let wanted = self.variable("wanted", "0u");
+            let mark = |b: &mut Self, bit: &str| {
+                let index = b.bind(format!("{start} + {bit}"));
+                let view = b.candidate(choice, &index, 1);
+                emit!(b, "{wanted} |= u32({}) << {bit};", may_try(b, &index, &view));
+            };
+            if choice.within == 1 {
+                (0..candidates).for_each(|bit| mark(self, &format!("{bit}u")));
+            } else {
+                emit!(self, "for (var bit = 0u; bit < {}u; bit++) {{", candidates.min(32));
+                mark(self, "bit");
+                self.line("}");
+            }
+            emit!(self, "if {wanted} != 0u {{");
+            self.line("loop {");
+            let index = self.bind(format!("{start} + firstTrailingBit({wanted})"));
+            let view = self.candidate(choice, &index, candidates.into());
+            weigh(self, &index, &view);
+            emit!(self, "{wanted} &= {wanted} - 1u;");
+            emit!(self, "if {wanted} == 0u {{ break; }}");
+            self.line("}");
+            self.line("}");
+            if candidates > 32 {
+                emit!(self, "{start} += 32u;");
+                emit!(self, "if {start} >= {candidates}u {{ break; }}");
+            }
+            self.line("}");
+        }
         let chosen = self.candidate(choice, &best, 1);
         let direction =
             if choice.within == 1 { best.clone() } else { format!("direction_of({}, {best_key})", offset_in(&chosen)) };

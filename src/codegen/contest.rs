@@ -1,7 +1,7 @@
 //! The second half of a contested call: staking the claim, and settling it.
 
 use super::agent::{Visit, from_word};
-use super::builder::{Builder, counter, emit};
+use super::builder::{Builder, emit};
 use super::control::{Counter, cell_code};
 use super::plan::{Part, Plan};
 use super::store::{Array, Column, Dial, Plane, Tally};
@@ -105,6 +105,7 @@ impl<'m> Compiler<'m> {
 impl Builder<'_, '_> {
     /// Opens a kernel that visits only agents whose claim still stands.
     pub fn load_claimant(&mut self) {
+        self.filter = Some("is_claiming_at(other)".into());
         emit!(self, "load_state();");
         emit!(self, "if !is_pending || !ok || pc == DONE {{ return; }}");
         emit!(self, "load_agent();");
@@ -250,14 +251,17 @@ impl Builder<'_, '_> {
             Claim::Spawn(spawn) => {
                 self.count_change(spawn.kind, "1");
                 if !model.kinds[spawn.kind].is_tile {
-                    emit!(self, "add_control({}, 1u);", counter(spawn.kind, Counter::Wanted));
+                    self.add_to_counter(spawn.kind, Counter::Wanted, "1");
                     emit!(self, "ranks_mark({} + serial());", self.first_birth_bit(plan, spawn.kind));
                 }
             }
             Claim::Consume { resource: Resource::Layer(field), .. } => {
-                let plane = self.plane(Plane::Field(*field));
+                let (plane, stir) = (self.plane(Plane::Field(*field)), self.stir(*field));
                 let rest = format!("float_of(get_{plane}(here)) - float_of(get_own_amount(slot))");
-                emit!(self, "if get_own_amount(slot) << 1u != 0u {{ set_{plane}(here, bitcast<u32>({rest})); }}");
+                emit!(
+                    self,
+                    "if get_own_amount(slot) << 1u != 0u {{ set_{plane}(here, bitcast<u32>({rest})); {stir} }}"
+                );
             }
             Claim::Consume { resource: Resource::WorldVar(var), amount } => {
                 let (place, (units, supply)) = (self.demand_place(*var), self.demand(*var));

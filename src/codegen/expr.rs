@@ -36,6 +36,8 @@ pub enum About {
     Me,
     /// The agent in this slot, as the last round left it.
     Other(KindId, String),
+    /// A solid in the viewed cell, with the WGSL for the words of those of its variables that are read.
+    Solid(Vec<(usize, String)>),
 }
 
 impl View {
@@ -168,6 +170,9 @@ impl Builder<'_, '_> {
 
     /// A column of the agent that `view` is about, if that is another agent.
     pub fn others(&mut self, column: Column, view: &View) -> Option<String> {
+        if let About::Solid(words) = &view.about {
+            return words.iter().find(|(var, _)| Column::Var(*var) == column).map(|(_, word)| word.clone());
+        }
         let About::Other(kind, slot) = &view.about else { return None };
         Some(format!("get_{}({slot})", self.column(Array::Listed(*kind), column)))
     }

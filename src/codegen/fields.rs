@@ -126,7 +126,7 @@ impl Compiler<'_> {
         skip(&mut b);
         emit!(b, "var held = 0u; var closed = 0u;");
         // Most of a small world's mask is margin, of which a stencil needs only a cell for each sweep.
-        emit!(b, "let bits = bits_within(column, {});", field.sweeps().min(b.compiler.shape.sweeps));
+        emit!(b, "let bits = bits_within(column, {});", field.sweeps().min(b.compiler.largest_strip(id).sweeps));
         emit!(b, "for (var bit = bits.x; bit < bits.y; bit++) {{");
         emit!(b, "let spot = mask_cell(column, bit);");
         emit!(b, "here = vec2(extend(spot.x, SIZE.x), spot.y);");
@@ -146,6 +146,9 @@ impl Compiler<'_> {
                     b.compiler.control.changed(id)
                 );
             }
+            if b.watch_tiles(id) {
+                emit!(b, "if get_{plane}(column) != {mask} {{ stir{id}(here); }}");
+            }
             emit!(b, "set_{plane}(column, {mask});");
         }
         Some(b.over_columns(mask_words(&model.grid), 4))
@@ -164,6 +167,16 @@ pub fn masks(model: &Model, field: &Field) -> (bool, bool) {
 }
 
 impl Builder<'_, '_> {
+    fn hold(&mut self, id: FieldId, is_held: &str, word: &str) {
+        let plane = self.plane(Plane::Field(id));
+        emit!(self, "if {is_held} && is_stored(spot) {{");
+        if self.watch_tiles(id) {
+            emit!(self, "if get_{plane}(here) != {word} {{ stir{id}(here); }}");
+        }
+        emit!(self, "set_{plane}(here, {word});");
+        self.line("}");
+    }
+
     fn stamp_cell(&mut self, id: FieldId) {
         let field = &self.model.fields[id];
         let view = View { offset: Some(("vec2(0)".into(), "0u".into())), ..View::cell() };
@@ -176,7 +189,6 @@ impl Builder<'_, '_> {
                 "if {count} > 0 && (!is_source || {value} > strength) {{ is_source = true; strength = {value}; }}"
             );
         }
-        let plane = self.plane(Plane::Field(id));
         match &field.physics {
             Physics::Scent { blocked_by, .. } => {
                 emit!(self, "let is_inside = WRAP || is_stored(spot);");
@@ -185,7 +197,7 @@ impl Builder<'_, '_> {
                     emit!(self, "is_held |= {} > 0;", self.count_here(*selector, &view, field.span));
                 }
                 emit!(self, "held |= u32(is_held) << bit;");
-                emit!(self, "if is_held && is_stored(spot) {{ set_{plane}(here, scent_from(strength)); }}");
+                self.hold(id, "is_held", "scent_from(strength)");
             }
             _ if field.is_searched() => {
                 // A search reads no margins, and without them a checkpoint need hold only a bit for each cell.
@@ -195,7 +207,7 @@ impl Builder<'_, '_> {
             _ => {
                 emit!(self, "held |= u32(is_source) << bit;");
                 emit!(self, "closed |= u32(!{}) << bit;", self.is_floor("here"));
-                emit!(self, "if is_source && is_stored(spot) {{ set_{plane}(here, bitcast<u32>(strength)); }}");
+                self.hold(id, "is_source", "bitcast<u32>(strength)");
             }
         }
     }

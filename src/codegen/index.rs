@@ -30,7 +30,7 @@ impl Schedule {
 
 /// For each kind that others look at, the passes that retract and publish it.
 pub struct Indexes {
-    passes: BTreeMap<KindId, [Pass; 2]>,
+    passes: BTreeMap<KindId, [Option<Pass>; 2]>,
     /// For each kernel, the kinds that it looks at.
     watched: Vec<BTreeSet<KindId>>,
 }
@@ -43,7 +43,7 @@ impl Indexes {
                 Step::Run(pass) if self.watched[pass.kernel].contains(&kind) => Some(pass.gate),
                 _ => None,
             });
-            Some(Pass { gate: Gate::any_of(readers), ..self.passes.get(&kind)?[which] })
+            Some(Pass { gate: Gate::any_of(readers), ..self.passes.get(&kind)?[which]? })
         };
         let resolve = |step: &Step| match *step {
             Step::Run(pass) => Some(pass),
@@ -52,6 +52,10 @@ impl Indexes {
         };
         steps.iter().filter_map(resolve).collect()
     }
+}
+
+fn is_retracted(store: &Store) -> bool {
+    matches!(store, Store::Plane(Plane::Census(_) | Plane::First(_)))
 }
 
 impl Compiler<'_> {
@@ -67,7 +71,7 @@ impl Compiler<'_> {
     fn indexed_kind(&self, store: Store) -> Option<KindId> {
         match store {
             Store::Plane(Plane::Census(selector)) => Some(self.model.selectors[selector].kind),
-            Store::Plane(Plane::First(kind)) | Store::Any(Array::Listed(kind), _) => Some(kind),
+            Store::Plane(Plane::First(kind) | Plane::Trait(kind, _)) | Store::Any(Array::Listed(kind), _) => Some(kind),
             _ => None,
         }
     }
@@ -93,21 +97,23 @@ impl Compiler<'_> {
         let watched =
             |kernel: &super::Kernel| kernel.uses.keys().filter_map(|store| self.indexed_kind(*store)).collect();
         let watched = self.kernels.iter().map(watched).collect();
-        let passes =
-            stores.into_iter().map(|(kind, stores)| (kind, [self.retract(kind, &stores), self.publish(kind, &stores)]));
+        let passes = stores
+            .into_iter()
+            .map(|(kind, stores)| (kind, [self.retract(kind, &stores), Some(self.publish(kind, &stores))]));
         Indexes { passes: passes.collect(), watched }
     }
 
     /// Each agent clears the cell where it was counted, which costs nothing for the empty ones.
-    fn retract(&mut self, kind: KindId, stores: &BTreeSet<Store>) -> Pass {
+    fn retract(&mut self, kind: KindId, stores: &BTreeSet<Store>) -> Option<Pass> {
+        stores.iter().find(|store| is_retracted(store))?;
         let mut b = self.agent_kernel(kind, "retract");
         emit!(b, "let mark = get_own_mark(slot);");
         emit!(b, "if mark == 0u {{ return; }}");
-        for store in stores.iter().filter(|store| matches!(store, Store::Plane(_))) {
+        for store in stores.iter().filter(|store| is_retracted(store)) {
             emit!(b, "set_{}(unpack_cell(mark - 1u), 0u);", b.store(*store));
         }
         emit!(b, "set_own_mark(slot, 0u);");
-        b.over_agents(Visit { at: Some(Column::Mark), ..Visit::ALL }, &[])
+        Some(b.over_agents(Visit { at: Some(Column::Mark), ..Visit::ALL }, &[]))
     }
 
     fn publish(&mut self, kind: KindId, stores: &BTreeSet<Store>) -> Pass {
@@ -115,13 +121,18 @@ impl Compiler<'_> {
         let is_solid = model.kinds[kind].solid;
         let mut b = self.agent_kernel(kind, "publish");
         b.load_living();
-        emit!(b, "set_own_mark(slot, pack_cell(here) + 1u);");
+        if stores.iter().any(is_retracted) {
+            emit!(b, "set_own_mark(slot, pack_cell(here) + 1u);");
+        }
         for store in stores {
             let name = b.store(*store);
             match *store {
                 Store::Plane(Plane::Census(selector)) => {
                     let passes = b.passes(model.selectors[selector].condition.as_ref(), &View::me());
                     emit!(b, "if {passes} {{ {}_{name}(here, 1u); }}", if is_solid { "set" } else { "add" });
+                }
+                Store::Plane(Plane::Trait(_, var)) => {
+                    emit!(b, "set_{name}(here, get_{}(slot));", b.own(Column::Var(var)))
                 }
                 Store::Plane(_) if is_solid => emit!(b, "set_{name}(here, slot + 1u);"),
                 Store::Plane(_) => {

@@ -12,6 +12,7 @@ macro_rules! shader {
 /// Templates, in which `$` stands for what each copy is about.
 pub const DEPOSIT: &str = shader!("deposit");
 pub const DISTANCE: &str = shader!("distance");
+pub const QUIET: &str = shader!("quiet");
 pub const TALLY: &str = shader!("tally");
 
 static FIXED: LazyLock<Library> = LazyLock::new(|| {

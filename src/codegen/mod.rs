@@ -23,6 +23,7 @@ mod metrics;
 mod nearby;
 mod offers;
 mod plan;
+mod quiet;
 mod removal;
 mod rounds;
 mod script;
@@ -36,9 +37,11 @@ mod tidy;
 mod upkeep;
 mod world;
 
+pub use agent::CHOOSY_STRIP;
 pub use brushes::Brushes;
 pub use fields::{UNSET, mask_words};
 pub use offers::{DEFAULT_PLACES, layer_pitch, offer_starts};
+pub use quiet::quiet_tiles;
 pub use script::NEED_BITS;
 pub use search::search_tiles;
 pub use setup::Stage;
@@ -61,17 +64,21 @@ pub struct Shape {
     pub lanes: u32,
     /// Agents or cells that one invocation visits.
     pub strip: u32,
-    /// The most columns that one invocation of a stencil covers: 4, 8, 16 or 32.
+    /// The most columns that one invocation of a stencil covers: a power of two from 4 to 64.
     pub columns: u32,
     /// The most sweeps in one pass of a stencil: from 2 to 16.
     pub sweeps: u32,
+    /// The rows that a stencil takes in each turn of its loop. Carrying rows round a loop is dear in software.
+    pub rows: u32,
+    /// Whether stencils skip the tiles of a large field that are at rest.
+    pub skips_quiet: bool,
 }
 
 impl Shape {
     /// Loads and invocations are dear on a software adapter, and arithmetic is cheap.
-    pub const SOFTWARE: Self = Self { lanes: 16, strip: 32, columns: 32, sweeps: 8 };
+    pub const SOFTWARE: Self = Self { lanes: 16, strip: 32, columns: 64, sweeps: 16, rows: 4, skips_quiet: true };
     /// Many light invocations, with a stencil's rows held in registers.
-    pub const HARDWARE: Self = Self { lanes: 128, strip: 1, columns: 4, sweeps: 4 };
+    pub const HARDWARE: Self = Self { lanes: 128, strip: 1, columns: 4, sweeps: 4, rows: 1, skips_quiet: true };
 }
 
 pub struct Program {

@@ -5,9 +5,10 @@ use super::control::cell_code;
 use super::expr::{About, OVERFLOW, View};
 use super::store::{Array, Column, Plane};
 use crate::diagnostic::Span;
-use crate::model::{Area, Expr, Model, Op, Place, Selector, SelectorId, Ty};
+use crate::model::{Area, Expr, Model, Op, Place, Selector, SelectorId, Slot, Ty};
+use std::collections::BTreeSet;
 
-const MOST_UNROLLED_LINES: usize = 250;
+const MOST_UNROLLED_LINES: usize = 400;
 
 /// Whether agents can be tested ahead of time and counted by cell, because the test is only about themselves.
 pub fn is_impersonal(selector: &Selector) -> bool {
@@ -20,6 +21,30 @@ pub fn is_impersonal(selector: &Selector) -> bool {
         matches!(expr.ty, Ty::Agent(_)) || expr.args.iter().any(has_reference)
     }
     !selector.condition.as_ref().is_some_and(|condition| condition.any(&is_about_others) || has_reference(condition))
+}
+
+/// The variables that a condition reads of another agent, if that is all it needs of it and they are few enough
+/// to be kept by cell. Then nobody has to look its record up.
+fn few_vars(condition: &Expr) -> Option<BTreeSet<usize>> {
+    fn gather(expr: &Expr, vars: &mut BTreeSet<usize>) -> bool {
+        use Op::*;
+        match expr.op {
+            Read(Slot::Var(var)) => _ = vars.insert(var),
+            Read(Slot::X | Slot::Y)
+            | Constant(_)
+            | Param(_)
+            | WorldVar(_)
+            | My(_)
+            | Local(_)
+            | Clock(_)
+            | Offset(_) => {}
+            Widen | Negate | Not | Binary(_) | If | Math(_) => {}
+            _ => return false,
+        }
+        expr.args.iter().all(|arg| gather(arg, vars))
+    }
+    let mut vars = BTreeSet::new();
+    (gather(condition, &mut vars) && vars.len() <= 2).then_some(vars)
 }
 
 /// The offsets of a square along one axis. In a small world that wraps, no cell comes twice.
@@ -163,7 +188,7 @@ impl Builder<'_, '_> {
         let selection = &self.model.selectors[selector];
         let (kind, cell) = (&self.model.kinds[selection.kind], &view.cell);
         let is_own_kind = match view.about {
-            About::World | About::Cell => false,
+            About::World | About::Cell | About::Solid(_) => false,
             About::Me => self.me == Some(selection.kind),
             About::Tile(own) | About::Other(own, _) => own == selection.kind,
         };
@@ -179,6 +204,15 @@ impl Builder<'_, '_> {
             let was_counted = if is_own_kind { self.was_counted(selector, view) } else { "false".into() };
             let census = self.plane(Plane::Census(selector));
             emit!(self, "{count} = i32(get_{census}({cell})) - i32({is_own_cell} && {was_counted});");
+        } else if let Some(vars) = selection.condition.as_ref().filter(|_| kind.solid).and_then(few_vars) {
+            let word = |var| (var, format!("get_{}({cell})", self.plane(Plane::Trait(selection.kind, var))));
+            let words: Vec<(usize, String)> = vars.into_iter().map(word).collect();
+            let about = About::Solid(words.into_iter().map(|(var, word)| (var, self.bind(word))).collect());
+            emit!(self, "if get_cells({cell}) == {:#x}u && !{is_own_cell} {{", cell_code(self.model, selection.kind));
+            let passes =
+                self.passes(selection.condition.as_ref(), &View { about, position: cell.clone(), ..view.clone() });
+            emit!(self, "{count} = i32({passes});");
+            self.line("}");
         } else {
             self.each_listed(selector, view, span, |b, _| emit!(b, "{count}++;"));
         }

@@ -6,9 +6,13 @@
 
 use super::builder::{Builder, emit};
 use super::fields::masks;
+use super::quiet::TILE;
 use super::store::Plane;
-use super::{Compiler, Over, Pass};
+use super::{Compiler, Over, Pass, Shape};
 use crate::model::{FieldId, Physics};
+
+/// Cell updates in a tick.
+const MUCH_WORK: u64 = 1 << 26;
 
 struct Strip {
     field: FieldId,
@@ -18,11 +22,22 @@ struct Strip {
     is_lure: bool,
     columns: u32,
     sweeps: u32,
+    /// Whether it skips quiet tiles, and so must note what it stirs.
+    is_watched: bool,
     /// The masks that the field has, by their names in the kernel.
     masks: Vec<(&'static str, Plane)>,
 }
 
+/// The WGSL for each column of the last two rows that each sweep has taken in, the older first.
+type Rows = Vec<[Vec<String>; 2]>;
+
 impl Strip {
+    /// The variables that carry those rows from one turn of the loop to the next.
+    fn carried(&self) -> Rows {
+        let row = |age, sweep| self.span(0).map(|column| format!("{age}{sweep}_{column}")).collect();
+        (0..self.sweeps).map(|sweep| [row("up", sweep), row("mid", sweep)]).collect()
+    }
+
     /// The columns that are still right after `sweep` sweeps, counting from the strip's left margin.
     fn span(&self, sweep: u32) -> std::ops::Range<u32> {
         sweep..self.columns + 2 * self.sweeps - sweep
@@ -43,7 +58,7 @@ impl Compiler<'_> {
             return Vec::new();
         }
         let substeps = declared.sweeps();
-        let count = substeps.div_ceil(self.shape.sweeps) | 1;
+        let count = substeps.div_ceil(self.largest_strip(field).sweeps) | 1;
         let (fewer, with_more) = (substeps / count, substeps % count);
         let short = self.strip_kernel(field, fewer);
         let long = if with_more > 0 { self.strip_kernel(field, fewer + 1) } else { short };
@@ -55,8 +70,19 @@ impl Compiler<'_> {
         (0..count).map(pass).collect()
     }
 
+    /// A kernel of the full shape takes a driver seconds to compile. Only much heat with no masks repays that: other
+    /// stencils are bound by their arithmetic, and not by loads and the loop.
+    pub fn largest_strip(&self, id: FieldId) -> Shape {
+        let (field, shape) = (&self.model.fields[id], self.shape);
+        let is_plain = matches!(field.physics, Physics::Diffusion { .. }) && masks(self.model, field) == (false, false);
+        match self.model.grid.cells() * u64::from(field.sweeps()) >= MUCH_WORK && is_plain {
+            true => shape,
+            false => Shape { columns: shape.columns.min(32), sweeps: shape.sweeps.min(8), rows: 1, ..shape },
+        }
+    }
+
     fn strip_kernel(&mut self, id: FieldId, sweeps: u32) -> Pass {
-        let (model, shape) = (self.model, self.shape);
+        let (model, shape) = (self.model, self.largest_strip(id));
         let (field, grid) = (&model.fields[id], &model.grid);
         // A lure's obstacles and sources are told by their values.
         let is_lure = matches!(field.physics, Physics::Lure { .. });
@@ -67,24 +93,44 @@ impl Compiler<'_> {
         let columns = shape.columns.min(16 * sweeps).min(grid.width.div_ceil(8).next_power_of_two().max(4));
         let beyond =
             if is_lure { Some("BLOCKED") } else { matches!(field.physics, Physics::Scent { .. }).then_some("0u") };
-        let strip = Strip { field: id, beyond, is_lure, columns, sweeps, masks: masks.into_iter().flatten().collect() };
         // Short strips keep memory access close to row order, but each starts `sweeps` rows early and ends as many late.
         let rows = 16 * sweeps - 8;
 
         let mut b = self.kernel(format!("{}: {sweeps} sweep{}", field.name, if sweeps == 1 { "" } else { "s" }));
+        let (is_watched, masks) = (b.watch_tiles(id), masks.into_iter().flatten().collect());
+        let strip = Strip { field: id, beyond, is_lure, columns, sweeps, is_watched, masks };
         b.reach = sweeps;
         emit!(b, "let left = i32(strip * {columns}u);");
-        emit!(b, "let top = i32(window.start + band * {rows}u);");
-        emit!(b, "let bottom = min(top + {rows}, i32(window.end));");
-        emit!(b, "if left >= SIZE.x {{ return; }}");
+        emit!(b, "let first = i32(window.start + band * {rows}u);");
+        emit!(b, "let end = min(first + {rows}, i32(window.end));");
+        emit!(
+            b,
+            "let due = {};",
+            if is_watched {
+                format!("restless_rows{id}(left, min(left + {columns}, SIZE.x), first, end)")
+            } else {
+                "vec2(first, end)".into()
+            }
+        );
+        emit!(b, "let top = due.x; let bottom = due.y;");
+        emit!(b, "if left >= SIZE.x || top >= bottom {{ return; }}");
         b.declare_rows(&strip);
-        emit!(b, "var y = top - {sweeps};");
+        emit!(b, "var turn = top - {sweeps};");
         b.line("loop {");
-        b.load_row(&strip);
-        (1..=sweeps).for_each(|sweep| b.sweep(&strip, sweep));
-        b.store_row(&strip);
-        emit!(b, "y++;");
-        emit!(b, "if y >= bottom + {sweeps} {{ break; }}");
+        let (mut latest, abreast) = (strip.carried(), shape.rows);
+        (0..abreast).for_each(|nth| b.take_row(&strip, nth, &mut latest));
+        for (sweep, (carried, latest)) in (0..).zip(strip.carried().iter().zip(&latest)) {
+            let pairs = strip.span(sweep).flat_map(|column| [0, 1].map(|age| (age, column as usize)));
+            emit!(
+                b,
+                "{}",
+                pairs
+                    .map(|(age, column)| format!("{} = {}; ", carried[age][column], latest[age][column]))
+                    .collect::<String>()
+            );
+        }
+        emit!(b, "turn += {abreast};");
+        emit!(b, "if turn >= bottom + {sweeps} {{ break; }}");
         b.line("}");
         b.function("march(strip: u32, band: u32)");
         b.finish(
@@ -105,6 +151,7 @@ impl Builder<'_, '_> {
         for (mask, _) in &strip.masks {
             (0..strip.sweeps + 2).for_each(|age| emit!(self, "var {mask}{age} = vec2(0u);"));
         }
+        emit!(self, "var y = 0; var row = 0; var is_lost = false; var stirred = 0u;");
         emit!(self, "let right = min(left + {}, SIZE.x);", strip.columns);
         for step in 0..strip.sweeps {
             emit!(self, "let west{step} = extend(left - 1 - {step}, SIZE.x);");
@@ -117,10 +164,38 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn load_row(&mut self, strip: &Strip) {
-        emit!(self, "let row = extend(y, SIZE.y);");
+    /// Loads the `nth` row of a turn, runs every sweep one row further, and stores the row that is then finished.
+    fn take_row(&mut self, strip: &Strip, nth: u32, latest: &mut Rows) {
+        let sweeps = strip.sweeps;
+        emit!(self, "y = turn + {nth};");
+        let mut new = self.load_row(strip);
+        for (sweep, rows) in (1..).zip(latest) {
+            let swept = self.sweep(strip, sweep, [&rows[0], &rows[1], &new]);
+            *rows = [std::mem::take(&mut rows[1]), std::mem::replace(&mut new, swept)];
+        }
+        emit!(self, "if y - {sweeps} >= top && y - {sweeps} < bottom {{");
+        let next = self.plane(Plane::Next(strip.field));
+        // Rows are padded, so the last strip may run past the world's edge.
+        for (first, four) in (0..strip.columns).step_by(4).zip(new[sweeps as usize..].chunks(4)) {
+            emit!(
+                self,
+                "set_four_{next}(vec2(left + {first}, y - {sweeps}), bitcast<vec4<u32>>(vec4({})));",
+                four.join(", ")
+            );
+        }
+        if strip.is_watched {
+            emit!(self, "if ((stirred >> {}u) & 1u) != 0u {{", sweeps - 1);
+            for first in (0..strip.columns).step_by(TILE as usize) {
+                emit!(self, "stir{}(vec2(min(left + {first}, right - 1), y - {sweeps}));", strip.field);
+            }
+            self.line("}");
+        }
+        self.line("}");
+    }
 
-        emit!(self, "let is_lost = {} && u32(y) >= u32(SIZE.y);", strip.beyond.is_some() && !self.model.grid.wrap);
+    fn load_row(&mut self, strip: &Strip) -> Vec<String> {
+        emit!(self, "row = extend(min(y, bottom + {}), SIZE.y);", strip.sweeps - 1);
+        emit!(self, "is_lost = {} && u32(y) >= u32(SIZE.y);", strip.beyond.is_some() && !self.model.grid.wrap);
         for (mask, plane) in &strip.masks {
             (0..=strip.sweeps).rev().for_each(|age| emit!(self, "{mask}{} = {mask}{age};", age + 1));
             let plane = self.plane(*plane);
@@ -149,28 +224,25 @@ impl Builder<'_, '_> {
                 *word = format!("select({word}, {east}, right == SIZE.x)");
             }
         }
-        for (column, word) in words.iter().enumerate() {
-            match strip.beyond {
-                Some(beyond) => {
-                    let is_inside = format!("WRAP || u32(left + {column} - {}) < u32(SIZE.x)", strip.sweeps);
-                    emit!(self, "let new0_{column} = select({beyond}, {word}, !is_lost && ({is_inside}));");
-                }
-                None => emit!(self, "let new0_{column} = float_of({word});"),
+        let value = |(column, word): (usize, &String)| match strip.beyond {
+            Some(beyond) => {
+                let is_inside = format!("WRAP || u32(left + {column} - {}) < u32(SIZE.x)", strip.sweeps);
+                self.bind(format!("select({beyond}, {word}, !is_lost && ({is_inside}))"))
             }
-        }
+            None => self.bind(format!("float_of({word})")),
+        };
+        words.iter().enumerate().map(value).collect()
     }
 
-    /// Works out the row `sweep` rows behind the one just loaded.
-    fn sweep(&mut self, strip: &Strip, sweep: u32) {
-        let from = sweep - 1;
+    /// Works out the row `sweep` rows behind the one just loaded, from the three around it.
+    fn sweep(&mut self, strip: &Strip, sweep: u32, [up, mid, down]: [&[String]; 3]) -> Vec<String> {
+        let (mut swept, mut changes) = (vec![String::new(); mid.len()], Vec::new());
         for column in strip.span(sweep) {
-            let centre = format!("mid{from}_{column}");
-            let around =
-                format!("mid{from}_{}, mid{from}_{}, up{from}_{column}, new{from}_{column}", column - 1, column + 1);
-            let mut value = if strip.is_lure {
-                let (left, right) = (column - 1, column + 1);
-                let sides = format!("vec4(up{from}_{column}, mid{from}_{right}, new{from}_{column}, mid{from}_{left})");
-                let corners = format!("vec4(up{from}_{right}, new{from}_{right}, new{from}_{left}, up{from}_{left})");
+            let [left, at, right] = [column - 1, column, column + 1].map(|column| column as usize);
+            let (centre, around) = (&mid[at], format!("{}, {}, {}, {}", mid[left], mid[right], up[at], down[at]));
+            let value = if strip.is_lure {
+                let sides = format!("vec4({}, {}, {}, {})", up[at], mid[right], down[at], mid[left]);
+                let corners = format!("vec4({}, {}, {}, {})", up[right], down[right], down[left], up[left]);
                 let lapses = matches!(self.model.fields[strip.field].physics, Physics::Lure { offer } if self.model.offers[offer].has_lapsing_lure());
                 format!("max(lure_step({centre}, {sides}, {corners}), {}u)", u32::from(lapses && sweep == strip.sweeps))
             } else if strip.beyond.is_some() {
@@ -182,33 +254,45 @@ impl Builder<'_, '_> {
                 let open = if walls.is_empty() { "4.0".into() } else { format!("f32(4 - i32({}))", walls.join(" + ")) };
                 format!("diffusion_step({centre}, {around}, {open}, rate)")
             };
-            if sweep == strip.sweeps && strip.beyond.is_none() {
-                value = format!("select({0}, without_dust({0} * keep), is_last)", self.bind(value));
-            }
             let stays: Vec<String> =
                 strip.masks.iter().filter_map(|(mask, _)| strip.bit(mask, sweep, column)).collect();
-            if !stays.is_empty() {
-                value = format!("select({value}, {centre}, ({}) != 0u)", stays.join(" | "));
+            let mut unless_held = |value: String| match stays.is_empty() {
+                true => self.bind(value),
+                false => self.bind(format!("select({value}, {centre}, ({}) != 0u)", stays.join(" | "))),
+            };
+            let spread = unless_held(value);
+            let decays = sweep == strip.sweeps && strip.beyond.is_none();
+            swept[at] = if decays {
+                unless_held(format!("select({spread}, without_dust({spread} * keep), is_last)"))
+            } else {
+                spread.clone()
+            };
+            if let Some(own) = column.checked_sub(strip.sweeps).filter(|own| *own < strip.columns) {
+                let pairs = [(sweep == 1).then_some((&spread, centre)), decays.then_some((&swept[at], &spread))];
+                let is_stored =
+                    if own < self.model.grid.width % strip.columns || self.model.grid.width % strip.columns == 0 {
+                        "true"
+                    } else {
+                        "right < SIZE.x"
+                    };
+                changes.extend(
+                    pairs.into_iter().flatten().map(|(new, old)| {
+                        format!("select(0u, bitcast<u32>({new}) ^ bitcast<u32>({old}), {is_stored})")
+                    }),
+                );
             }
-            emit!(self, "let new{sweep}_{column} = {value};");
         }
-        for column in strip.span(from) {
-            emit!(self, "up{from}_{column} = mid{from}_{column}; mid{from}_{column} = new{from}_{column};");
-        }
-    }
-
-    fn store_row(&mut self, strip: &Strip) {
-        let (next, sweeps) = (self.plane(Plane::Next(strip.field)), strip.sweeps);
-        emit!(self, "if y - {sweeps} >= top {{");
-        // Rows are padded, so the last strip may run past the world's edge.
-        for first in (0..strip.columns).step_by(4) {
-            let four: Vec<String> = (0..4).map(|part| format!("new{sweeps}_{}", sweeps + first + part)).collect();
+        // `stirred` has a bit for each row on its way through the sweeps.
+        if strip.is_watched && !changes.is_empty() {
+            let differences =
+                changes.iter().fold("0u".into(), |so_far: String, change| self.bind(format!("{so_far} | {change}")));
             emit!(
                 self,
-                "set_four_{next}(vec2(left + {first}, y - {sweeps}), bitcast<vec4<u32>>(vec4({})));",
-                four.join(", ")
+                "stirred = (stirred << {}u) | (u32({differences} != 0u) << {}u);",
+                u32::from(sweep == 1),
+                sweep - 1
             );
         }
-        self.line("}");
+        swept
     }
 }

@@ -20,6 +20,8 @@ pub enum Plane {
     Census(SelectorId),
     /// The head of each cell's list of one kind's agents.
     First(KindId),
+    /// One variable of the solid in each cell. It means nothing where there is none of that kind.
+    Trait(KindId, usize),
     /// The id, plus 1, of the host of one kind in each cell.
     Seat(KindId),
     /// What the walker in a cell wants, and who wants that cell. See `walk.wgsl`.
@@ -62,6 +64,10 @@ pub enum Array {
     Tally(Tally, u32),
     /// The work lists of a distance search.
     Tiles(FieldId),
+    /// When each tile of a field last changed. See `quiet.wgsl`.
+    Stirred(FieldId),
+    /// The first and last row of each strip of agents, during one pass.
+    Extents,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,7 +2,7 @@
 
 use super::{ALIGNMENT, Limits, MOST_AGENTS};
 use crate::codegen::store::{Array, Column, Dial, Store, Tally};
-use crate::codegen::{SCAN_BLOCK, offer_starts, patches, search_tiles};
+use crate::codegen::{CHOOSY_STRIP, SCAN_BLOCK, offer_starts, patches, quiet_tiles, search_tiles};
 use crate::model::{KindId, Model};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -129,6 +129,9 @@ impl Arrays {
         let (grid, serials) = (&model.grid, self.capacities.serials);
         match array {
             Array::Agents(kind) | Array::Listed(kind) | Array::Spare(kind) => self.capacities.pools[kind],
+            // With a last workgroup's worth to spare.
+            Array::Extents => self.capacities.pools.iter().max().map_or(0, |most| most / u64::from(CHOOSY_STRIP)) + 256,
+            Array::Stirred(_) => quiet_tiles(grid),
             Array::Tiles(field) => search_tiles(model, field),
             // One more of each, because kernels look at record 0 whether or not there are any.
             Array::Hosts => offer_starts(model)[model.offers.len()][0].saturating_add(1),

@@ -97,7 +97,7 @@ impl Layout {
 
     /// The bytes that are there for agents' sake: everything but the fields.
     pub fn agent_bytes(&self) -> u64 {
-        let is_for_fields = |array: &Array| matches!(array, Array::Tiles(_));
+        let is_for_fields = |array: &Array| matches!(array, Array::Tiles(_) | Array::Stirred(_));
         let arrays = self.arrays.records.iter().filter(|(array, _)| !is_for_fields(array));
         self.planes.agent_bytes() + arrays.map(|(_, records)| 4 * records.words()).sum::<u64>()
     }

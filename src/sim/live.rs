@@ -141,6 +141,13 @@ impl Sim {
     }
 
     pub(super) fn refresh(&mut self, publish: &[Pass], stamps: &[FieldStamp], stroke: Option<Output>) -> Result<()> {
+        // Whatever has changed, no tile can be taken to be at rest.
+        for (array, tiles) in
+            self.layout().arrays.records.iter().filter(|(array, _)| matches!(array, Array::Stirred(_)))
+        {
+            let stamps = [(Column::Stamp, vec![self.tick; tiles.length as usize])].into();
+            self.engine.buffers.upload_records(self.gpu(), self.layout(), *array, &stamps);
+        }
         self.run_once(publish)?;
         for (field, stamp) in stamps {
             self.run_with(&[*stamp], stroke)?;

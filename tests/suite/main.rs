@@ -21,6 +21,7 @@ mod profile;
 mod replay;
 mod scent;
 mod shaders;
+mod shortcuts;
 mod stores;
 mod support;
 mod sweeps;
