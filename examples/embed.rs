@@ -2,8 +2,12 @@
 //!
 //!     cargo run --release --example embed
 
+use scentfield::draw::{Camera, Layers, Lens, Painter, Shot, glam::DVec2};
 use scentfield::{Edit, Gpu, NO_SETTINGS, Sim, wgpu};
 use std::time::Duration;
+
+const SCREEN: [u32; 2] = [800, 240];
+const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
 const YARD: &str = r#"
 [world]
@@ -45,6 +49,22 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let food = sim.model().kind("food")?;
     let wall: Vec<[u32; 2]> = (0..9).map(|y| [20, y]).collect();
 
+    // A game would draw to its window's surface.
+    let screen = device.create_texture(&wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d { width: SCREEN[0], height: SCREEN[1], depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: FORMAT,
+        usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
+        view_formats: &[],
+    });
+    let (mut painter, mut lens) = (Painter::new(&gpu, sim.model(), FORMAT)?, Lens::default());
+    let size = DVec2::from(SCREEN.map(f64::from));
+    let camera = Camera::fit([0.0, 0.0, 40.0, 12.0], size);
+    let (area, layers) = (camera.area(&sim.model().grid, size, 8192), Layers::of(sim.model()));
+
     for frame in 0..120 {
         match frame {
             5 => sim.edit(&wall, Edit::Wall)?,
@@ -53,6 +73,15 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             _ => {}
         }
         sim.step(1)?;
+        painter.load(sim.survey(&mut lens, area, &layers)?.into());
+        let mut encoder = device.create_command_encoder(&Default::default());
+        let view = &screen.create_view(&Default::default());
+        let target =
+            wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: Default::default() };
+        let pass = wgpu::RenderPassDescriptor { color_attachments: &[Some(target)], ..Default::default() };
+        let shot = Shot { camera, viewport: [0, 0, SCREEN[0], SCREEN[1]], progress: 1.0 };
+        painter.paint(&mut encoder.begin_render_pass(&pass), &shot);
+        queue.submit([encoder.finish()]);
         if frame % 40 == 39 {
             show(&mut sim, &wall)?;
         }

@@ -4,6 +4,7 @@ mod bench;
 mod check;
 mod doctor;
 mod interrupt;
+mod new;
 mod render;
 mod run;
 mod sweep;
@@ -14,7 +15,7 @@ mod view;
 #[cfg(feature = "viewer")]
 pub use interrupt::Interrupt;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use scentfield::codegen::Shape;
 use scentfield::world::builtin;
 use scentfield::{Error, Gpu, Model, Result};
@@ -96,6 +97,8 @@ impl GpuArgs {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a commented starter world, or a copy of a built-in one
+    New(new::New),
     /// Report a world's mistakes and the memory it needs, without running it
     Check(check::Check),
     /// Run a world and report its metrics
@@ -111,15 +114,23 @@ enum Command {
     Bench(bench::Bench),
     /// List the adapters, and check that the best one runs a world correctly
     Doctor,
+    /// Print a script that completes commands and options in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the JSON Schema of world files, for editors
+    Schema,
 }
+
+const EXAMPLES: &str = "Examples:
+  scentfield view forage
+  scentfield new mine
+  scentfield render mine.toml -o mine.mp4 --glide 3
+  scentfield run swarm --set 'world.size=[512,512]' --ticks 60 --json
+  scentfield sweep shoe-store --vary buy_chance=0.2,0.4 --seeds 10 --ticks 3600 --out shoes";
 
 fn after_help() -> String {
     let names: Vec<&str> = builtin::names().collect();
-    format!(
-        "Built-in worlds: {}\n\nExamples:\n  scentfield render forage -o forage.png\n  \
-         scentfield run swarm --set 'world.size=[4096,4096]' --ticks 60 --json",
-        names.join(", ")
-    )
+    let rows: Vec<String> = names.chunks(8).map(|row| row.join(", ")).collect();
+    format!("Built-in worlds:\n  {}\n\n{EXAMPLES}", rows.join(",\n  "))
 }
 
 #[derive(Args)]
@@ -144,6 +155,13 @@ impl WorldArgs {
 pub fn main() -> ExitCode {
     let Cli { command, gpu } = Cli::parse();
     let result = match command {
+        Command::New(new) => new.run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "scentfield", &mut script);
+            print(&String::from_utf8_lossy(&script))
+        }
+        Command::Schema => print(&format!("{:#}", scentfield::world::schema())),
         Command::Check(check) => check.run(),
         Command::Run(run) => run.run(&gpu),
         #[cfg(feature = "viewer")]

@@ -19,6 +19,8 @@ pub use crate::sim::{Area, FieldLayer, Layers, Lens, Scene};
 pub use camera::{Camera, Region, Route};
 pub use canvas::{Canvas, Framing};
 pub use footer::{Caption, Footer, number};
+/// The release of glam that a camera uses.
+pub use glam;
 pub use painter::{Painter, Shot};
 pub use shoot::Script;
 pub use speech::paint_speech;

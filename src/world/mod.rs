@@ -3,18 +3,21 @@
 pub mod builtin;
 pub mod compare;
 mod json;
+pub mod keys;
 pub mod map;
 pub mod plan;
 pub mod raster;
 pub mod rates;
 mod recipe;
 pub mod roles;
+mod schema;
 mod table;
 mod text;
 mod toml;
 mod tree;
 
 pub use recipe::{Recipe, as_text, key_of};
+pub use schema::schema;
 pub use text::Text;
 pub use tree::{Entry, Node, Value};
 

@@ -15,6 +15,7 @@ mod films;
 mod invariants;
 mod library;
 mod lines;
+mod manual;
 mod models;
 mod mutations;
 mod profile;
