@@ -4,6 +4,7 @@ mod chart;
 mod yardstick;
 
 pub use chart::chart;
+pub use yardstick::Yardsticks;
 
 use crate::codegen::Over;
 use crate::codegen::store::{Array, Plane, Store};
@@ -38,6 +39,7 @@ pub struct Report {
     pub driver: String,
     /// Bytes read plus bytes written by the faster of a buffer copy and a copying kernel.
     pub copy_gb_per_second: f64,
+    pub empty_dispatch_seconds: f64,
     pub rows: Vec<Row>,
     /// Cases that did not fit, and why.
     pub skipped: Vec<String>,
@@ -71,6 +73,7 @@ pub fn run(gpu: &Gpu, sizes: &[u32], agents: &[u64], mut show: impl FnMut(&str))
         adapter: gpu.info.name.clone(),
         driver: format!("{} {}", gpu.info.driver, gpu.info.driver_info),
         copy_gb_per_second: yardstick::copy_bandwidth(gpu)? / 1e9,
+        empty_dispatch_seconds: yardstick::empty_dispatch(gpu)?,
         rows: Vec::new(),
         skipped: Vec::new(),
     };

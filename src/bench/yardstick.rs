@@ -1,11 +1,42 @@
-//! The plain kernel and the plain copy.
+//! The plain kernel, the plain copy and the empty dispatch.
 
 use super::{TIMINGS, Timer};
 use crate::error::Result;
 use crate::gpu::Gpu;
+use serde::Serialize;
 
 /// Far larger than any cache.
 const COPY_BYTES: u64 = 512 << 20;
+
+/// What an adapter does with no world on it.
+#[derive(Serialize)]
+pub struct Yardsticks {
+    pub adapter: String,
+    pub is_software: bool,
+    pub copy_gb_per_second: f64,
+    pub empty_dispatch_seconds: f64,
+    pub plain: Vec<PlainRate>,
+}
+
+#[derive(Serialize)]
+pub struct PlainRate {
+    pub size: u32,
+    pub cells_per_second: f64,
+}
+
+impl Yardsticks {
+    /// Times the plain kernel at each of `sizes`.
+    pub fn measure(gpu: &Gpu, sizes: &[u32]) -> Result<Self> {
+        let plain = |&size: &u32| Ok(PlainRate { size, cells_per_second: Yardstick::plain(gpu, size)?.rate()? });
+        Ok(Self {
+            adapter: gpu.info.name.clone(),
+            is_software: gpu.is_software(),
+            copy_gb_per_second: copy_bandwidth(gpu)? / 1e9,
+            empty_dispatch_seconds: empty_dispatch(gpu)?,
+            plain: sizes.iter().map(plain).collect::<Result<_>>()?,
+        })
+    }
+}
 
 /// A kernel that reads one buffer and writes another, and then the other way round.
 pub struct Yardstick {
@@ -41,6 +72,13 @@ impl Yardstick {
         u64::from(self.size[0]) * u64::from(self.size[1])
     }
 
+    /// Items a second.
+    fn rate(&self) -> Result<f64> {
+        let mut timer = Timer::new();
+        (0..TIMINGS).try_for_each(|_| timer.time(|times| self.run(times)))?;
+        Ok(timer.best * self.items() as f64)
+    }
+
     pub fn run(&self, sweeps: u32) -> Result<()> {
         let submission = self.gpu.submit(|encoder| {
             let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
@@ -52,6 +90,11 @@ impl Yardstick {
         });
         self.gpu.wait(Some(submission))
     }
+}
+
+/// The seconds that one workgroup with nothing to do takes, among many in one submission that each wait for the last.
+pub fn empty_dispatch(gpu: &Gpu) -> Result<f64> {
+    Ok(1.0 / Yardstick::new(gpu, include_str!("../../shaders/bench_empty.wgsl"), [1, 1], 4)?.rate()?)
 }
 
 /// Bytes read plus bytes written a second. A card's copy engine and its shaders differ, so both are tried.

@@ -3,7 +3,7 @@
 use super::{GpuArgs, WorldArgs, abbreviate, print, say};
 use indicatif::ProgressBar;
 use scentfield::Result;
-use scentfield::bench::{self, Report, SWARM};
+use scentfield::bench::{self, Report, SWARM, Yardsticks};
 use scentfield::output::PendingFile;
 use scentfield::sim::{Profile, Sim, TIDY_EVERY};
 use std::path::PathBuf;
@@ -22,6 +22,9 @@ pub struct Bench {
     /// Print JSON instead of the table
     #[arg(long)]
     json: bool,
+    /// Time only the yardsticks: the copy, an empty dispatch, and the plain kernel at each size
+    #[arg(long, conflicts_with_all = ["agents", "out", "profile"])]
+    yardsticks: bool,
     /// Instead, run one world and give the GPU's time by pass. The default world is `swarm`
     #[arg(long, value_name = "WORLD", num_args = 0..=1, default_missing_value = "swarm", conflicts_with_all = ["sizes", "agents", "out"])]
     profile: Option<String>,
@@ -40,8 +43,18 @@ impl Bench {
     pub fn run(self, gpu: &GpuArgs) -> Result<()> {
         match self.profile.clone() {
             Some(world) => self.profile(world, gpu),
+            None if self.yardsticks => self.yardsticks(gpu),
             None => self.compare(gpu),
         }
+    }
+
+    fn yardsticks(self, gpu: &GpuArgs) -> Result<()> {
+        let found = Yardsticks::measure(&gpu.open()?, &self.sizes)?;
+        let mut text = heading(&found.adapter, found.copy_gb_per_second, found.empty_dispatch_seconds);
+        for plain in &found.plain {
+            text += &format!("\nplain kernel on {}²: {} cells/s", plain.size, abbreviate(plain.cells_per_second));
+        }
+        print(&if self.json { serde_json::json!(found).to_string() } else { text })
     }
 
     fn profile(self, world: String, gpu: &GpuArgs) -> Result<()> {
@@ -71,12 +84,19 @@ impl Bench {
     }
 }
 
+fn heading(adapter: &str, copy_gb_per_second: f64, dispatch_seconds: f64) -> String {
+    format!(
+        "{adapter}, copy bandwidth {copy_gb_per_second:.1} GB/s, an empty dispatch {:.1} µs",
+        1e6 * dispatch_seconds
+    )
+}
+
 fn table(report: &Report) -> String {
     let line = |[work, size, agents, cells, steps, gb, share, ratio]: [&str; 8]| {
         format!("\n{work:<22} {size:>7} {agents:>10} {cells:>8} {steps:>14} {gb:>7} {share:>8}  {ratio}")
     };
-    let mut text =
-        format!("{} ({}), copy bandwidth {:.1} GB/s\n", report.adapter, report.driver, report.copy_gb_per_second);
+    let adapter = format!("{} ({})", report.adapter, report.driver);
+    let mut text = heading(&adapter, report.copy_gb_per_second, report.empty_dispatch_seconds) + "\n";
     text +=
         &line(["work", "size", "agents", "cells/s", "agent-steps/s", "GB/s", "of copy", "against the plain kernel"]);
     for row in &report.rows {

@@ -1,4 +1,4 @@
-//! `bench --profile`: what it names and counts. How long anything takes is not tested.
+//! What `bench --profile` names and counts, and what `bench --yardsticks` gives. How long anything takes is not tested.
 
 use crate::support::{command, finish, gpu, model, start};
 use scentfield::Gpu;
@@ -92,4 +92,16 @@ fn the_command_prints_a_profile_as_a_table_or_as_json() {
     assert!(stopped.status == 2 && stopped.err.contains("no ticks to profile"), "{}", stopped.err);
     assert_eq!(bench("--ticks 3").status, 2);
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn the_yardsticks_can_be_timed_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let printed = finish(&mut command(folder.path(), "bench --yardsticks --sizes 64 --max-binding 1048576 --json"));
+    let json: serde_json::Value = serde_json::from_str(&printed.out).unwrap();
+    assert_eq!((json["plain"].as_array().unwrap().len(), json["plain"][0]["size"].as_u64()), (1, Some(64)));
+    for figure in [&json["copy_gb_per_second"], &json["empty_dispatch_seconds"], &json["plain"][0]["cells_per_second"]]
+    {
+        assert!(figure.as_f64().unwrap() > 0.0, "{json}");
+    }
 }
