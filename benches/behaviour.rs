@@ -1,30 +1,20 @@
 //! What rules cost when they are not due, and what a tick costs the CPU. Run with `cargo bench`.
 
-use cpu_time::ThreadTime;
+#[expect(dead_code, reason = "no benchmark needs all of it")]
+mod support;
+
 use scentfield::{Gpu, Result, Sim};
-use std::time::Instant;
 
 const HOURS_IN_A_WEEK: u32 = 168;
 
 fn buildings() -> String {
-    let rule = |index| {
-        let next = (index + 1) % 10;
-        format!(
-            "{{ every = '7 days', checks = ['chance(0.9)'], inputs = {{ good{index} = 1 }}, outputs = {{ good{next} = 1 }} }}"
-        )
-    };
-    let (goods, rules): (Vec<_>, Vec<_>) = (0..10).map(|index| (format!("good{index} = 5"), rule(index))).unzip();
-    let (goods, rules) = (goods.join(", "), rules.join(", "));
-    format!(
-        "[world]\nsize = [2000, 2000]\ndt = '1h'\n[kinds.building]\ncount = 1000000\nvars = {{ {goods} }}\nrules = [{rules}]"
-    )
+    format!("[world]\nsize = [2000, 2000]\ndt = '1h'\n[kinds.building]\ncount = 1000000\n{}", support::weekly_rules(10))
 }
 
 /// Milliseconds a tick on the clock, and on the thread that drives the GPU.
 fn time(sim: &mut Sim, ticks: u32) -> Result<[f64; 2]> {
-    let (started, cpu) = (Instant::now(), ThreadTime::now());
-    sim.run_until(sim.tick() + ticks, |_| Ok(()))?;
-    Ok([started.elapsed(), cpu.elapsed()].map(|time| 1e3 * time.as_secs_f64() / f64::from(ticks)))
+    let lap = support::lap(sim, ticks)?;
+    Ok([lap.seconds, lap.cpu_seconds].map(|seconds| 1e3 * seconds / f64::from(lap.ticks)))
 }
 
 fn main() -> Result<()> {

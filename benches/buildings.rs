@@ -1,14 +1,14 @@
 //! What an agent-step in `food-court` costs, beside one in `swarm` and at ten times the size. Run with `cargo bench`.
 
+#[expect(dead_code, reason = "no benchmark needs all of it")]
+mod support;
+
 use scentfield::sim::TIDY_EVERY;
 use scentfield::{Gpu, Result, Sim};
-use std::time::Instant;
 
 /// Nanoseconds an agent-step, over enough ticks to include sorting.
 fn time(sim: &mut Sim) -> Result<f64> {
-    let (started, before) = (Instant::now(), sim.totals().agent_steps);
-    sim.run_until(sim.tick() + TIDY_EVERY, |_| Ok(()))?;
-    Ok(1e9 * started.elapsed().as_secs_f64() / (sim.totals().agent_steps - before) as f64)
+    support::lap(sim, TIDY_EVERY).map(|lap| 1e9 * lap.seconds / lap.agent_steps as f64)
 }
 
 fn main() -> Result<()> {

@@ -1,5 +1,7 @@
-"""The stencil in JAX, on the CPU or a GPU: one compiled loop of sweeps, which reuses its input's memory."""
+"""The stencil in JAX, on the CPU or a GPU: a compiled sweep, repeated in the faster of two ways."""
 
+import time
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -14,33 +16,40 @@ except ImportError as error:
     decline(f"JAX is not installed ({error})")
 
 
-def sweep(_: int, heat: jax.Array) -> jax.Array:
-    # XLA fuses a constant pad into the sum, but makes a whole copy for one that repeats the edge.
-    padded = jnp.pad(heat, 1)
-    around = (padded[1:-1, :-2] + padded[1:-1, 2:]) + (padded[:-2, 1:-1] + padded[2:, 1:-1])
+@jax.jit
+def sweep(heat: jax.Array) -> jax.Array:
+    # Padding with zeros and counting each cell's neighbours is faster than a pad that repeats the edge.
+    left, right = jnp.pad(heat[:, :-1], ((0, 0), (1, 0))), jnp.pad(heat[:, 1:], ((0, 0), (0, 1)))
+    up, down = jnp.pad(heat[:-1], ((1, 0), (0, 0))), jnp.pad(heat[1:], ((0, 1), (0, 0)))
     along, across = (jnp.full(side, 2, jnp.float32).at[0].set(1).at[-1].set(1) for side in heat.shape)
-    return heat + RATE * (around - (along[:, None] + across) * heat)
+    return heat + RATE * ((left + right) + (up + down) - (along[:, None] + across) * heat)
 
 
-def two_sweeps(_: int, heat: jax.Array) -> jax.Array:
-    """With two, the loop's buffer is written in place. The barrier stops XLA from working out the first five times."""
-    return sweep(0, jax.lax.optimization_barrier(sweep(0, heat)))
+@jax.jit
+def in_one_call(heat: jax.Array, sweeps: int) -> jax.Array:
+    return jax.lax.fori_loop(0, sweeps, lambda _, heat: sweep(heat), heat)
 
 
-@partial(jax.jit, static_argnums=1, donate_argnums=0)
-def tick(heat: jax.Array, substeps: int) -> jax.Array:
-    heat = jax.lax.fori_loop(0, substeps // 2, two_sweeps, heat)
-    return sweep(0, heat) if substeps % 2 else heat
+def call_by_call(heat: jax.Array, sweeps: int) -> jax.Array:
+    for _ in range(sweeps):
+        heat = sweep(heat)
+    return heat
 
 
 class Plate:
     def __init__(self, device: jax.Device, start: Field, substeps: int) -> None:
-        self.heat, self.substeps = jnp.array(start, device=device), substeps
+        self.heat, self.substeps = jax.device_put(start, device), substeps
+        # A compiled loop may copy its state on each turn, and separate calls allocate.
+        self.repeat = min((in_one_call, call_by_call), key=self.trial)
+
+    def trial(self, repeat: Callable[[jax.Array, int], jax.Array]) -> float:
+        repeat(self.heat, 1).block_until_ready()
+        started = time.perf_counter()
+        repeat(self.heat, self.substeps).block_until_ready()
+        return time.perf_counter() - started
 
     def advance(self, ticks: int) -> None:
-        for _ in range(ticks):
-            self.heat = tick(self.heat, self.substeps)
-        self.heat.block_until_ready()
+        self.heat = self.repeat(self.heat, ticks * self.substeps).block_until_ready()
 
     def values(self) -> Field:
         return np.array(self.heat)

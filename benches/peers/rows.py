@@ -47,7 +47,8 @@ class Rows:
     shrink: int
 
     def side(self, full: int) -> int:
-        return max(full // self.shrink, 16)
+        """The CUDA kernel needs a multiple of four."""
+        return full if self.shrink == 1 else full // self.shrink // 4 * 4
 
     def heat_rate(self, side: int, substeps: int, ticks: int) -> float:
         world = self.programs.without_metrics("heat")
