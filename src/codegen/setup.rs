@@ -78,8 +78,8 @@ impl Compiler<'_> {
             let passes = self.open_cells(&name, |b| b.is_open_to(kind, condition.as_ref(), true));
             self.add(&mut setup.schedule, passes);
             setup.then(Stage::Count(kind));
-            let pass = self.place(kind, *amount);
-            self.add(&mut setup.schedule, [pass]);
+            let passes = self.place(kind, *amount);
+            self.add(&mut setup.schedule, passes);
             setup.schedule.stale.insert(kind);
             if model.kinds[kind].solidity.is_some() {
                 self.harden(&mut setup.schedule, false);
@@ -158,18 +158,25 @@ impl Compiler<'_> {
     }
 
     /// Agent n takes the nth cell of a random order of the open ones. Those that share cells draw one each.
-    fn place(&mut self, kind: KindId, amount: Amount) -> Pass {
+    fn place(&mut self, kind: KindId, amount: Amount) -> Vec<Pass> {
         let site = format!("SITE_PLACE + {kind}u");
         if self.model.kinds[kind].is_tile {
-            return self.place_tiles(kind, amount.of(self.model.floor_cells()), &site);
+            return vec![self.place_tiles(kind, amount.of(self.model.floor_cells()), &site)];
         }
         let mut b = self.agent_kernel(kind, "place");
         emit!(b, "let item = slot - get_control({});", counter(kind, Counter::Fresh));
         let agent = b.settler(kind, "slot");
         b.choose_open_cell(kind, amount, &site);
-        b.occupy(kind);
         b.write_newborn(&agent);
-        b.over_agents(Visit { only_fresh: true, ..Visit::EVERYWHERE }, &[])
+        let mut passes = vec![b.over_agents(Visit { only_fresh: true, ..Visit::EVERYWHERE }, &[])];
+        // A pass that touches the grid runs once for each band, so the search for a cell is kept out of it.
+        if self.model.kinds[kind].solid {
+            let mut b = self.agent_kernel(kind, "take the cell");
+            emit!(b, "here = unpack_cell(get_own_position(slot));");
+            b.occupy(kind);
+            passes.push(b.over_agents(Visit { only_fresh: true, ..Visit::EVERYWHERE }, &[]));
+        }
+        passes
     }
 
     /// Places PLACING tiles, which is at most `most`.
@@ -203,12 +210,14 @@ impl Builder<'_, '_> {
     /// Sets `here` for the agent numbered `item`.
     pub fn choose_open_cell(&mut self, kind: KindId, amount: Amount, site: &str) {
         self.tally(Tally::Open);
-        match amount {
-            Amount::Count(_) if !self.model.kinds[kind].keeps_apart() => {
-                emit!(self, "here = open_cell(below(draw({site}, 0u), open_total()));")
-            }
-            _ => emit!(self, "here = open_cell(permute(item, open_total(), shared_draw({site})));"),
-        }
+        let total = self.bind("open_total()");
+        let nth = self.bind(match amount {
+            Amount::Count(_) if !self.model.kinds[kind].keeps_apart() => format!("below(draw({site}, 0u), {total})"),
+            _ => format!("permute(item, {total}, shared_draw({site}))"),
+        });
+        // While every cell is open, the nth needs no search.
+        emit!(self, "here = vec2<i32>(vec2({nth} % u32(SIZE.x), {nth} / u32(SIZE.x)));");
+        emit!(self, "if {total} != {}u {{ here = open_cell({nth}); }}", self.model.grid.cells());
     }
 
     pub fn occupy(&mut self, kind: KindId) {
