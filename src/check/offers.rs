@@ -57,6 +57,7 @@ impl Checker {
             queues: false,
             line_on,
             guide,
+            most_in_a_region: 0,
             waits,
         }
     }
@@ -84,11 +85,16 @@ impl Checker {
                 self.errors
                     .push(error.hint("it cannot move, be spawned, be removed or die; an offer closes with `when`"));
             }
-            if spot != Spot::Anywhere && self.errors.is_empty() {
+            if !self.errors.is_empty() {
+                continue;
+            }
+            let most = self.model.most_in_a_region(kind);
+            self.model.offers[id].most_in_a_region = most;
+            if spot != Spot::Anywhere {
                 let name = format!("way to {}", self.model.offer_name(id));
                 let physics = match approach {
                     Approach::Nearest => Physics::Lure { offer: id },
-                    _ => Physics::Routes { offer: id, layers: self.model.most_in_a_region(kind).max(1) },
+                    _ => Physics::Routes { offer: id, layers: most.max(1) },
                 };
                 self.model.offers[id].guide = Some(self.hidden_field(name, span, physics, Vec::new()));
             }

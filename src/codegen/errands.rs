@@ -31,14 +31,7 @@ impl<'m> Compiler<'m> {
         emit!(b, "serve_line(item);");
         b.filter = Some("(get_lines_length(other) | get_lines_joiners(other)) != 0u".into());
         // One invocation seldom has more than one long line.
-        b.turns = model
-            .offers
-            .iter()
-            .map(|offer| model.most_in_a_region(offer.kind).into())
-            .chain([1])
-            .max()
-            .unwrap_or(1)
-            .min(200);
+        b.turns = model.offers.iter().map(|offer| offer.most_in_a_region.into()).chain([1]).max().unwrap_or(1).min(200);
         b.watch_loops();
         passes.extend([b.over_items(Over::Each(Array::Lines)), self.tally_offers()]);
         for &kind in visitors.iter().filter(queues) {
@@ -63,8 +56,7 @@ impl<'m> Compiler<'m> {
     fn errand_kernel<'c>(&'c mut self, kind: KindId, job: &str) -> Builder<'c, 'm> {
         let mut b = self.agent_kernel(kind, &format!("errands, {job}"));
         b.errands();
-        let choices =
-            |offer: &Offer| if offer.approach == Approach::Nearest { 0 } else { b.model.most_in_a_region(offer.kind) };
+        let choices = |offer: &Offer| if offer.approach == Approach::Nearest { 0 } else { offer.most_in_a_region };
         b.turns = 24 + u64::from(b.model.offers.iter().map(choices).max().unwrap_or(0));
         b.watch_loops();
         b.define("const ROUND: u32 = 0xfffeu;");

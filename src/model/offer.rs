@@ -20,6 +20,8 @@ pub struct Offer {
     pub line_on: Option<KindId>,
     /// The field that leads to it. None if nobody walks to it.
     pub guide: Option<FieldId>,
+    /// The most hosts that one region has.
+    pub most_in_a_region: u32,
     /// The series of its visitors' waits.
     pub waits: usize,
 }

@@ -120,12 +120,7 @@ impl Model {
 
     /// The cells of the agents on the map, in reading order, and then of those in `positions`.
     pub fn listed(&self, kind: KindId) -> impl Iterator<Item = [u32; 2]> + '_ {
-        let rows =
-            if self.terrain.count(&self.grid, |symbol| symbol.kind == Some(kind)) > 0 { self.grid.height } else { 0 };
-        let cells = (0..rows).flat_map(|y| (0..self.grid.width).map(move |x| [x, y]));
-        cells
-            .filter(move |[x, y]| self.terrain.at(*x, *y).kind == Some(kind))
-            .chain(self.kinds[kind].positions().iter().copied())
+        self.terrain.places(&self.grid, kind).chain(self.kinds[kind].positions().iter().copied())
     }
 
     pub fn region_count(&self) -> u64 {

@@ -38,6 +38,20 @@ impl Terrain {
         &self.symbols[self.cells.get(self.index(x, y)).map_or(0, |symbol| usize::from(*symbol))]
     }
 
+    /// The cells of the whole world in which the map puts `kind`, in reading order. It reads one copy of the map.
+    pub fn places(&self, grid: &Grid, kind: KindId) -> impl Iterator<Item = [u32; 2]> + use<> {
+        let Self { width, height, .. } = *self;
+        let is_wanted: Vec<bool> = self.symbols.iter().map(|symbol| symbol.kind == Some(kind)).collect();
+        let in_row = |row: &[u8]| (0..width).filter(|x| is_wanted[usize::from(row[*x as usize])]).collect();
+        let cells = if is_wanted.contains(&true) { &self.cells[..] } else { &[] };
+        let rows: Vec<Vec<u32>> = cells.chunks(width as usize).map(in_row).collect();
+        let copies = grid.width / width;
+        (0..if rows.is_empty() { 0 } else { grid.height }).flat_map(move |y| {
+            let row = &rows[(y % height) as usize];
+            (0..copies).flat_map(|copy| row.iter().map(move |x| [copy * width + x, y])).collect::<Vec<_>>()
+        })
+    }
+
     pub fn has_walls(&self) -> bool {
         self.is_edited || self.symbols.iter().any(|symbol| symbol.wall && symbol.uses > 0)
     }
