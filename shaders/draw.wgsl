@@ -9,11 +9,8 @@ const BIN_SHIFT: u32 = 4u;
 const FIGURE_ROOM: u32 = 5u;
 const FIGURE_COUNT: u32 = 6u;
 
-// A bin's words: its colour, two of light from fields, then a colour sum and a count for what is fixed and what moves.
+// A bin's first word. See `summed_words` in `draw.rs` for the rest.
 const COLOR: u32 = 0u;
-const LIGHT: u32 = 1u;
-const STILL: u32 = 3u;
-const MOVING: u32 = 7u;
 
 var<private> sheet_size: vec2<u32>;
 var<private> sheet_corner: vec2<i32>;

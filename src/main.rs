@@ -1,8 +1,6 @@
 //! The `scentfield` command.
 
 mod cli;
-#[cfg(feature = "viewer")]
-mod viewer;
 
 fn main() -> std::process::ExitCode {
     quiet_mesa();

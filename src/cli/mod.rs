@@ -12,9 +12,6 @@ mod trace;
 #[cfg(feature = "viewer")]
 mod view;
 
-#[cfg(feature = "viewer")]
-pub use interrupt::Interrupt;
-
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use scentfield::codegen::Shape;
 use scentfield::world::builtin;
@@ -181,7 +178,7 @@ pub fn main() -> ExitCode {
 }
 
 /// Prints a message. If standard error is closed there is nobody to tell.
-pub fn say(message: &str) {
+fn say(message: &str) {
     _ = writeln!(std::io::stderr(), "{message}");
 }
 
@@ -191,7 +188,7 @@ fn print(text: &str) -> Result<()> {
 }
 
 /// `1234567.0` becomes `1.23 M`.
-pub fn abbreviate(value: f64) -> String {
+fn abbreviate(value: f64) -> String {
     let (scale, suffix) = [(1e12, " T"), (1e9, " G"), (1e6, " M"), (1e3, " k")]
         .into_iter()
         .find(|(scale, _)| value >= *scale)

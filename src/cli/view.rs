@@ -1,10 +1,26 @@
 //! `scentfield view`.
+//!
+//! The world runs on a thread and a device of its own (`runner`), so the window never waits for a tick. The two
+//! talk only through the messages in `link`.
 
-use super::run::{Prepared, RunArgs};
+mod app;
+mod capture;
+mod controls;
+mod history;
+mod link;
+mod pace;
+mod panels;
+mod runner;
+mod scene;
+mod watch;
+mod window;
+
+use super::run::RunArgs;
 use super::{GpuArgs, print};
-use crate::viewer::{self, INSPECTING, Options, Source};
-use scentfield::{Gpu, Result, Sim};
-use std::path::{Path, PathBuf};
+use runner::{INSPECTING, Source};
+use scentfield::Result;
+use std::path::Path;
+use window::Options;
 
 #[derive(clap::Args)]
 #[command(after_help = "Keys: Space play, N step, Backspace restart, `,` and `.` speed, F fit, L follow, \
@@ -28,22 +44,6 @@ fn parse_speed(text: &str) -> Result<f64, &'static str> {
     speed.filter(|speed| *speed >= 0.01).ok_or("expected ticks a second, from 0.01 up, or `max`")
 }
 
-struct Asked {
-    /// With no `resume`: a reload starts from tick 0.
-    args: RunArgs,
-    first: Option<Prepared>,
-}
-
-impl Source for Asked {
-    fn start(&mut self, gpu: &Gpu) -> Result<Sim> {
-        self.first.take().map_or_else(|| self.args.prepare(), Ok)?.start(gpu)
-    }
-
-    fn file(&self) -> Option<PathBuf> {
-        self.args.world.as_ref().map(PathBuf::from).filter(|path| path.is_file())
-    }
-}
-
 impl View {
     pub fn run(self, gpu: &GpuArgs) -> Result<()> {
         let Self { mut args, paused, speed, size } = self;
@@ -52,7 +52,7 @@ impl View {
         args.resume = None;
         let name = Path::new(&first.model().recipe.name).file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let options = Options { name, size, is_paused: paused, speed };
-        let mut sim = viewer::show(Asked { args, first: Some(first) }, options, |adapters| gpu.open_two(adapters))?;
+        let mut sim = window::show(Source { args, first: Some(first) }, options, |adapters| gpu.open_two(adapters))?;
         print(&format!("tick {}\nhash {:016x}", sim.tick(), sim.hash()?))
     }
 }

@@ -115,7 +115,7 @@ impl Builder<'_, '_> {
             // Written out, each direction is a constant, and what they share is worked out once.
             let diagonals = self.model.grid.diagonals;
             let is_tried = |index: &u32| {
-                if *index == own { choice.staying != Staying::LastResort } else { diagonals || index % 2 == 0 }
+                if *index == own { choice.staying != Staying::LastResort } else { diagonals || index.is_multiple_of(2) }
             };
             for index in (0..candidates).filter(is_tried).map(|index| format!("{index}u")) {
                 let view = self.candidate(choice, &index, candidates.into());

@@ -117,6 +117,20 @@ pub fn cell_code(model: &Model, kind: KindId) -> u32 {
     kind as u32 + if model.kinds[kind].is_fixed() { FIXED } else { MOBILE }
 }
 
+/// A cell's coordinates share one word.
+pub fn pack_cell([x, y]: [u32; 2]) -> u32 {
+    x | y << 16
+}
+
+pub fn unpack_cell(word: u32) -> [u32; 2] {
+    [word & 0xffff, word >> 16]
+}
+
+/// The degrees in an agent's state word.
+pub fn heading_in(state: u32) -> f32 {
+    (state & 0xffff) as f32 / 128.0
+}
+
 /// The life in an agent's state word. See `agent.wgsl`.
 pub const LIFE_SHIFT: u32 = 27;
 pub const DEAD: u32 = 0;

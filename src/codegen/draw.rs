@@ -91,6 +91,20 @@ pub fn probe_count(model: &Model) -> u32 {
     model.grid.width.min(PROBES) * model.grid.height.min(PROBES)
 }
 
+fn has_ground(model: &Model) -> bool {
+    model.terrain.has_walls() || model.kinds.iter().any(|kind| kind.is_tile)
+}
+
+/// After its colour, a bin has the light from fields, then a colour sum and a count for what is fixed and for what
+/// moves. These are their names, their words, and whether the world has any.
+pub fn summed_words(model: &Model) -> [(&'static str, std::ops::Range<u64>, bool); 3] {
+    [
+        ("LIGHT", 1..3, !model.fields.is_empty()),
+        ("STILL", 3..7, has_ground(model) || model.kinds.iter().any(|kind| kind.is_fixed())),
+        ("MOVING", 7..BIN_WORDS.into(), model.kinds.iter().any(|kind| !kind.is_fixed())),
+    ]
+}
+
 fn packed([red, green, blue]: Color) -> u32 {
     u32::from_le_bytes([red, green, blue, 0])
 }
@@ -98,9 +112,8 @@ fn packed([red, green, blue]: Color) -> u32 {
 impl Compiler<'_> {
     pub fn drawings(&mut self) -> BTreeMap<Drawing, Vec<Step>> {
         let model = self.model;
-        let has_ground = model.terrain.has_walls() || model.kinds.iter().any(|kind| kind.is_tile);
         let mut wanted = vec![Drawing::Finish, Drawing::Ground { is_near: true }];
-        wanted.extend(has_ground.then_some(Drawing::Ground { is_near: false }));
+        wanted.extend(has_ground(model).then_some(Drawing::Ground { is_near: false }));
         wanted.extend(model.kinds.iter().any(|kind| !kind.is_fixed()).then_some(Drawing::Soften));
         for field in (0..model.fields.len()).filter(|field| !model.fields[*field].is_hidden) {
             wanted.extend([Drawing::Probe(field), Drawing::Light(field)]);
@@ -110,21 +123,21 @@ impl Compiler<'_> {
             wanted.extend(model.looks.view.inspects.then_some(Drawing::Find(kind)));
         }
         let write = |drawing| {
-            let (pass, mut schedule) = (self.drawing(drawing, has_ground), self.schedule());
+            let (pass, mut schedule) = (self.drawing(drawing), self.schedule());
             self.add(&mut schedule, [pass]);
             (drawing, schedule.steps)
         };
         wanted.into_iter().map(write).collect()
     }
 
-    fn drawing(&mut self, drawing: Drawing, has_ground: bool) -> Pass {
+    fn drawing(&mut self, drawing: Drawing) -> Pass {
         let model = self.model;
         let mut b = match drawing {
             Drawing::Agents { kind, .. } | Drawing::Find(kind) => self.agent_kernel(kind, "draw"),
             Drawing::Probe(field) | Drawing::Light(field) => self.kernel(format!("{}: draw", model.fields[field].name)),
             _ => self.kernel("draw"),
         };
-        b.drawing_constants(has_ground);
+        b.drawing_constants();
         b.guard = "load_window()";
         let for_bin = match drawing {
             Drawing::Agents { kind, is_near } => return b.draw_agents(kind, is_near),
@@ -165,7 +178,7 @@ impl Compiler<'_> {
 }
 
 impl Builder<'_, '_> {
-    fn drawing_constants(&mut self, has_ground: bool) {
+    fn drawing_constants(&mut self) {
         let model = self.model;
         let words = [
             ("SHOWN_KINDS", (std::mem::offset_of!(Window, shown_kinds) / 4) as u32),
@@ -178,12 +191,9 @@ impl Builder<'_, '_> {
             ("PHRASE_BITS", PHRASE_BITS),
         ];
         words.into_iter().for_each(|(name, word)| self.define(&format!("const {name}: u32 = {word}u;")));
-        let flags = [
-            ("HAS_LIGHT", !model.fields.is_empty()),
-            ("HAS_STILL", has_ground || model.kinds.iter().any(|kind| kind.is_fixed())),
-            ("HAS_MOVING", model.kinds.iter().any(|kind| !kind.is_fixed())),
-        ];
-        flags.into_iter().for_each(|(name, flag)| self.define(&format!("const {name}: bool = {flag};")));
+        for (name, words, is_used) in summed_words(model) {
+            self.define(&format!("const {name}: u32 = {}u;\nconst HAS_{name}: bool = {is_used};", words.start));
+        }
     }
 
     /// Leaves a phrase in the agent's cell, for a picture to find.

@@ -269,12 +269,8 @@ impl Builder<'_, '_> {
             };
             if let Some(own) = column.checked_sub(strip.sweeps).filter(|own| *own < strip.columns) {
                 let pairs = [(sweep == 1).then_some((&spread, centre)), decays.then_some((&swept[at], &spread))];
-                let is_stored =
-                    if own < self.model.grid.width % strip.columns || self.model.grid.width % strip.columns == 0 {
-                        "true"
-                    } else {
-                        "right < SIZE.x"
-                    };
+                let in_last_strip = (self.model.grid.width - 1) % strip.columns;
+                let is_stored = if own <= in_last_strip { "true" } else { "right < SIZE.x" };
                 changes.extend(
                     pairs.into_iter().flatten().map(|(new, old)| {
                         format!("select(0u, bitcast<u32>({new}) ^ bitcast<u32>({old}), {is_stored})")

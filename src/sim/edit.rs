@@ -4,7 +4,7 @@ use super::Sim;
 use super::engine::Output;
 use super::rooms::Rooms;
 use crate::codegen::Brushes;
-use crate::codegen::control::{Control, Counter, WALL};
+use crate::codegen::control::{Control, Counter, WALL, pack_cell};
 use crate::error::{Error, Result};
 use crate::model::{Edits, FieldId, KindId, Physics};
 
@@ -56,7 +56,7 @@ impl Sim {
             self.adopt(self.model.clone().with_edits(edits))?;
         }
 
-        let mut packed: Vec<u32> = cells.iter().map(|[x, y]| x | y << 16).collect();
+        let mut packed: Vec<u32> = cells.iter().copied().map(pack_cell).collect();
         packed.sort_unstable();
         packed.dedup();
         self.live.is_changed = true;

@@ -1,6 +1,7 @@
 //! Fills the tables of hosts, lines and lanes once the hosts are placed. None of them moves afterwards.
 
 use super::{Agent, Sim};
+use crate::codegen::control::pack_cell;
 use crate::codegen::store::{Array, Column};
 use crate::codegen::{DEFAULT_PLACES, offer_starts};
 use crate::error::Result;
@@ -14,10 +15,6 @@ type Table = BTreeMap<Column, Vec<u32>>;
 const STEPS: [[i32; 2]; 8] = [[0, -1], [1, 0], [0, 1], [-1, 0], [1, -1], [1, 1], [-1, 1], [-1, -1]];
 /// How far from a spot the head of a line of tiles is looked for.
 const LINE_SEARCH: i32 = 12;
-
-fn pack([x, y]: Cell) -> u32 {
-    x | y << 16
-}
 
 fn set(table: &mut Table, record: u64, words: &[(Column, u32)]) {
     for (column, word) in words {
@@ -163,14 +160,14 @@ impl Sim {
                         set(&mut lines, line, &[(Column::Lane, place as u32), (Column::Places, lane.len() as u32)]);
                     }
                     for cell in lane {
-                        set(&mut lanes, place, &[(Column::Position, pack(cell))]);
+                        set(&mut lanes, place, &[(Column::Position, pack_cell(cell))]);
                         place += 1;
                     }
                     for host in group {
                         let layer = if offer.approach == Approach::Nearest { 0 } else { (entry - start) as u32 };
                         let places = [
-                            (Column::Position, pack([host.x, host.y])),
-                            (Column::Spot, pack(spot_of(host).0)),
+                            (Column::Position, pack_cell([host.x, host.y])),
+                            (Column::Spot, pack_cell(spot_of(host).0)),
                             (Column::Facing, (host.heading * 128.0) as u32),
                         ];
                         set(&mut host_table, entry, &places);

@@ -3,7 +3,7 @@
 use super::halts::Halted;
 use super::{Lens, Sample, Sim, Value};
 use crate::codegen::NEED_BITS;
-use crate::codegen::control::{HALT, Halt};
+use crate::codegen::control::{HALT, Halt, heading_in, unpack_cell};
 use crate::codegen::draw::Drawing;
 use crate::codegen::store::{Array, Column};
 use crate::diagnostic::Span;
@@ -57,10 +57,10 @@ impl Sim {
             vars.push((var.name, value));
         }
         let (active, span, status) = self.activity(kind, &record);
-        let position = record.get(Column::Position);
+
         Ok(Some(Inspection {
-            cell: [position & 0xffff, position >> 16],
-            heading: (record.get(Column::State) & 0xffff) as f32 / 128.0,
+            cell: unpack_cell(record.get(Column::Position)),
+            heading: heading_in(record.get(Column::State)),
             vars,
             needs: self.model.kinds[kind].flow.needs.iter().map(|need| need.name.clone()).collect(),
             active,

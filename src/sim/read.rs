@@ -3,7 +3,9 @@
 use super::Sim;
 use super::engine::Output;
 use super::halts::wide;
-use crate::codegen::control::{Control, Counter, DEAD, HASH, LIFE_SHIFT, METRIC_WORDS, cell_code};
+use crate::codegen::control::{
+    Control, Counter, DEAD, HASH, LIFE_SHIFT, METRIC_WORDS, cell_code, heading_in, unpack_cell,
+};
 use crate::codegen::store::{Array, Column, Plane};
 use crate::error::Result;
 use crate::layout::Records;
@@ -217,12 +219,12 @@ impl Sim {
                 }
                 (ty, word) => Value::decode(model, ty, word),
             };
-            let position = pool.word(slot, Column::Position);
+            let [x, y] = unpack_cell(pool.word(slot, Column::Position));
             visit(Agent {
                 id,
-                x: position & 0xffff,
-                y: position >> 16,
-                heading: (pool.word(slot, Column::State) & 0xffff) as f32 / 128.0,
+                x,
+                y,
+                heading: heading_in(pool.word(slot, Column::State)),
                 vars: vars.iter().enumerate().map(value).collect(),
             })
         })

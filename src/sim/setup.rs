@@ -2,7 +2,7 @@
 
 use super::engine::Output;
 use super::{Line, Sim};
-use crate::codegen::control::{Control, Counter, FREE, HALT, Halt, MATCHING, SERIALS, WALL, cell_code};
+use crate::codegen::control::{Control, Counter, FREE, HALT, Halt, MATCHING, SERIALS, WALL, cell_code, pack_cell};
 use crate::codegen::store::{Array, Column, Plane};
 use crate::codegen::{Pass, Stage, UNSET};
 use crate::error::{Error, Result};
@@ -112,7 +112,7 @@ impl Sim {
         self.admit(kind, self.model.listed_count(kind) as u32)?;
         let (model, engine) = (&self.model, &self.engine);
         let on_map = model.listed_count(kind) as usize - model.kinds[kind].positions().len();
-        let positions = model.listed(kind).map(|[x, y]| x | y << 16).collect();
+        let positions = model.listed(kind).map(pack_cell).collect();
         let symbols = model
             .listed(kind)
             .take(on_map)

@@ -3,7 +3,7 @@
 use super::app::App;
 use super::link::{News, Order};
 use super::runner::{self, Source};
-use crate::cli::Interrupt;
+use crate::cli::interrupt::Interrupt;
 use scentfield::draw::Stage;
 use scentfield::{Error, Gpu, Result, Sim};
 use std::sync::Arc;
@@ -59,11 +59,7 @@ fn no_window(cause: impl std::fmt::Display) -> Error {
 }
 
 /// Shows a world until the window is closed, and gives it as it was then. `open` gives two devices on one adapter.
-pub fn show(
-    source: impl Source + 'static,
-    options: Options,
-    open: impl FnOnce(&[wgpu::Adapter]) -> Result<[Gpu; 2]>,
-) -> Result<Sim> {
+pub fn show(source: Source, options: Options, open: impl FnOnce(&[wgpu::Adapter]) -> Result<[Gpu; 2]>) -> Result<Sim> {
     let events = EventLoop::<News>::with_user_event().build().map_err(no_window)?;
     let ((orders, inbox), proxy, mut thread) = (channel(), events.create_proxy(), None);
     let link = (orders.clone(), inbox);

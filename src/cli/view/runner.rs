@@ -3,6 +3,7 @@
 use super::link::{Frame, News, Order, Selected};
 use super::pace::Pace;
 use super::watch::watch;
+use crate::cli::run::{Prepared, RunArgs};
 use glam::DVec2;
 use scentfield::draw::{Area, Camera, Caption, Layers, Lens};
 use scentfield::{Gpu, Result, Sim};
@@ -19,15 +20,26 @@ const SETTLING: Duration = Duration::from_millis(120);
 pub const INSPECTING: &str = "view.inspect=true";
 
 /// Where the world comes from.
-pub trait Source: Send {
-    /// Each call after the first reads the file again.
-    fn start(&mut self, gpu: &Gpu) -> Result<Sim>;
-    /// The world file, unless it is built in or lies in a checkpoint.
-    fn file(&self) -> Option<PathBuf>;
+pub struct Source {
+    /// With no `resume`: a reload starts from tick 0.
+    pub args: RunArgs,
+    pub first: Option<Prepared>,
 }
 
-struct Runner<S> {
-    source: S,
+impl Source {
+    /// Each call after the first reads the file again.
+    fn start(&mut self, gpu: &Gpu) -> Result<Sim> {
+        self.first.take().map_or_else(|| self.args.prepare(), Ok)?.start(gpu)
+    }
+
+    /// The world file, unless it is built in or lies in a checkpoint.
+    fn file(&self) -> Option<PathBuf> {
+        self.args.world.as_ref().map(PathBuf::from).filter(|path| path.is_file())
+    }
+}
+
+struct Runner {
+    source: Source,
     sim: Sim,
     tell: Box<dyn Fn(News)>,
     /// For the watcher.
@@ -53,7 +65,7 @@ struct Runner<S> {
 
 /// Gives the world as it was at the end.
 pub fn run(
-    mut source: impl Source,
+    mut source: Source,
     gpu: &Gpu,
     (orders, inbox): (Sender<Order>, Receiver<Order>),
     tell: Box<dyn Fn(News)>,
@@ -101,7 +113,7 @@ pub fn run(
     }
 }
 
-impl<S: Source> Runner<S> {
+impl Runner {
     fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) {
         if let Err(error) = work(self) {
             (self.tell)(News::Problem(error.to_string()));
