@@ -123,9 +123,9 @@ impl Fused {
 impl Fusion {
     /// Fuses passes if that will pay in a run that is at `tick`, and is to go on `until` a later one.
     pub fn consider(&mut self, engine: &Engine, model: &Model, tick: u32, until: u32) -> Result<()> {
-        // A world that may stop at any time must have shown that it lasts.
+        // A world that may stop at any time must have shown that it lasts. A profile needs its passes apart.
         let ahead = until.saturating_sub(tick).min(if model.stop.is_some() { tick } else { u32::MAX });
-        if matches!(self, Self::Untried) && ahead >= engine.gpu.fuse_from {
+        if matches!(self, Self::Untried) && ahead >= engine.gpu.fuse_from && engine.stopwatch.is_none() {
             *self = Fused::new(engine, model)?.map_or(Self::Unfit, |fused| Self::On(Box::new(fused)));
         }
         Ok(())
