@@ -5,6 +5,8 @@ use std::ops::Range;
 
 /// More messages than this hide the first, which is usually the cause.
 const MOST_SHOWN: usize = 20;
+/// A message that quotes a key or a cell is cut to this many bytes.
+const LONGEST_MESSAGE: usize = 1000;
 
 /// A range of bytes in one of the [`Sources`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -109,7 +111,8 @@ impl Sources {
         let line_end = text[start..].find(['\r', '\n']).map_or(text.len(), |at| start + at);
         let end = text.ceil_char_boundary(diagnostic.span.end.clamp(start, line_end));
         let snippet = Snippet::source(text).path(name).annotation(AnnotationKind::Primary.span(start..end));
-        let mut group = Group::with_title(level.clone().primary_title(&diagnostic.message)).element(snippet);
+        let message = &diagnostic.message[..diagnostic.message.floor_char_boundary(LONGEST_MESSAGE)];
+        let mut group = Group::with_title(level.clone().primary_title(message)).element(snippet);
         if let Some(hint) = &diagnostic.hint {
             group = group.element(Level::HELP.message(hint));
         }

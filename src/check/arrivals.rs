@@ -2,7 +2,7 @@
 
 use super::lower::Scripts;
 use super::names::Scope;
-use super::values::{in_range, tables, text};
+use super::values::{MOST_MEMBERS, in_range, tables, text};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{
@@ -17,7 +17,11 @@ impl Checker {
     /// Gives each entry its kind and counters, which scripts can read. Returns their tables.
     pub(super) fn declare_arrivals<'a>(&mut self, root: &'a Node) -> Vec<&'a Node> {
         let mut nodes = Vec::new();
-        for node in root.get("arrivals").and_then(|node| self.report(tables(node, "arrivals"))).unwrap_or_default() {
+        for node in root
+            .get("arrivals")
+            .and_then(|node| self.report(tables(node, "arrivals", MOST_MEMBERS)))
+            .unwrap_or_default()
+        {
             self.keys(node, &["kind", "from", "rate", "rate_file", "when"]);
             if node.get("kind").is_none() {
                 self.errors.push(Diagnostic::new(node.span, "these arrivals need a `kind`"));

@@ -2,7 +2,7 @@
 
 use super::lower::{Need, Scripts, lower};
 use super::names::{Effects, Scope};
-use super::values::tables;
+use super::values::{MOST_RULES, tables};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{
@@ -41,7 +41,7 @@ impl Checker {
         let mut gates = Vec::new();
         for (index, item) in node
             .get("rules")
-            .and_then(|rules| self.report(tables(rules, &header)))
+            .and_then(|rules| self.report(tables(rules, &header, MOST_RULES)))
             .unwrap_or_default()
             .iter()
             .enumerate()
@@ -119,7 +119,7 @@ impl Checker {
     }
 
     fn needs(&mut self, kind: KindId, node: &Node) -> Checked<Vec<Need>> {
-        let items = tables(node, &format!("kinds.{}.needs", self.model.kinds[kind].name))?;
+        let items = tables(node, &format!("kinds.{}.needs", self.model.kinds[kind].name), MOST_RULES)?;
         let mut needs = Vec::new();
         for (index, item) in items.iter().enumerate() {
             if let (None, Some(next)) = (item.get("when"), items.get(index + 1)) {

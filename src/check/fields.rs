@@ -1,7 +1,7 @@
 //! `[fields.NAME]`.
 
 use super::names::Scope;
-use super::values::{ANY_FLOAT, choice, list, text};
+use super::values::{ANY_FLOAT, MOST_MEMBERS, at_most, choice, short_list, text};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Field, FieldId, Op, Physics, SelectorId, Source, Start, Ty};
@@ -140,7 +140,7 @@ impl Checker {
     }
 
     fn selector_list(&mut self, node: &Node) -> Checked<Vec<SelectorId>> {
-        list(node)?.iter().map(|item| self.shared_selector(text(item)?, item.span)).collect()
+        short_list(node)?.iter().map(|item| self.shared_selector(text(item)?, item.span)).collect()
     }
 
     fn strengths(&mut self, node: &Node, least: f64) -> Checked<Vec<Source>> {
@@ -148,7 +148,7 @@ impl Checker {
             return fail(node.expected("a table of strengths, as in `{ exit = 1000 }`"));
         };
         let mut sources = Vec::new();
-        for entry in entries {
+        for entry in at_most(entries, MOST_MEMBERS, "`sources`", |entry| entry.key_span)? {
             let selector = self.shared_selector(&entry.key, entry.key_span)?;
             let strength = self.number(&entry.node, least..=*ANY_FLOAT.end())?;
             sources.push(Source { selector, strength: Some(self.dial(strength)) });

@@ -1,6 +1,6 @@
 //! `[plan]`: how a picture becomes the map, and rectangles drawn on any map.
 
-use super::terrain::{FLOOR, WALL};
+use super::terrain::{FLOOR, MOST_SYMBOLS, WALL};
 use super::values::{list, tables};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
@@ -77,7 +77,11 @@ impl Checker {
                 format!("`{}` is for a `map_file` that is a picture", entry.key),
             ));
         }
-        for item in settings.get("draw").and_then(|node| self.report(tables(node, "plan.draw"))).unwrap_or_default() {
+        for item in settings
+            .get("draw")
+            .and_then(|node| self.report(tables(node, "plan.draw", MOST_SYMBOLS)))
+            .unwrap_or_default()
+        {
             self.keys(item, &["rect", "with"]);
             if item.get("rect").and(item.get("with")).is_none() {
                 self.errors.push(Diagnostic::new(

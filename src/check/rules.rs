@@ -3,7 +3,7 @@
 use super::claims::consume;
 use super::lower::Scripts;
 use super::names::{Effects, Scope, Subject};
-use super::values::{list, tables};
+use super::values::{MOST_RULES, short_list, tables};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Expr, Gate, Number, Op, Operator, Resource, Slot, Stmt, Ty, WorldScript, micros};
@@ -53,7 +53,8 @@ impl Trial {
 
 impl Checker {
     pub(super) fn world_rules(&mut self, root: &Node) {
-        let items = root.get("rules").and_then(|rules| self.report(tables(rules, "rules"))).unwrap_or_default();
+        let items =
+            root.get("rules").and_then(|rules| self.report(tables(rules, "rules", MOST_RULES))).unwrap_or_default();
         for (index, item) in items.iter().enumerate() {
             let Rule { name, gate, script } = self.rule(item, index, &Scope::world(Effects::Contested));
             let flow = self.flow(Scripts { opening: script, ..Scripts::default() }, item.span);
@@ -68,7 +69,7 @@ impl Checker {
         let local = self.local(Ty::Bool);
         let start = vec![Stmt::SetLocal(local, Expr::int(1, Ty::Bool, node.span))];
         let mut trial = Trial { passing: Expr::leaf(Op::Local(local), Ty::Bool, node.span), stmts: start };
-        for check in node.get("checks").and_then(|checks| self.report(list(checks))).unwrap_or_default() {
+        for check in node.get("checks").and_then(|checks| self.report(short_list(checks))).unwrap_or_default() {
             let condition = self.expr_key(check, &scope.reading(), Ty::Bool);
             if let Some(condition) = self.report(condition) {
                 let complaint =

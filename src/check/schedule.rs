@@ -13,12 +13,10 @@ const MOST_ENTRIES: usize = 10_000;
 
 impl Checker {
     pub(super) fn schedule(&mut self, root: &Node) {
-        let items = root.get("schedule").and_then(|node| self.report(tables(node, "schedule"))).unwrap_or_default();
-        if let Some(extra) = items.get(MOST_ENTRIES) {
-            return self
-                .errors
-                .push(Diagnostic::new(extra.span, format!("a schedule has at most {MOST_ENTRIES} entries")));
-        }
+        let items = root
+            .get("schedule")
+            .and_then(|node| self.report(tables(node, "schedule", MOST_ENTRIES)))
+            .unwrap_or_default();
         for (index, item) in items.iter().enumerate() {
             let entry = self.entry(item, index);
             let entry = self.report(entry);

@@ -11,15 +11,9 @@ use crate::script::ast::{self, Form};
 use crate::script::parse_script;
 use crate::world::{Node, Text};
 
-/// Drivers take minutes to compile much more than this.
-const LONGEST_SCRIPT: usize = 1 << 16;
-
 impl Checker {
     pub(super) fn script(&mut self, node: &Node, scope: Scope) -> Checked<Vec<Stmt>> {
         let script = text(node)?;
-        if script.len() > LONGEST_SCRIPT {
-            return fail(Diagnostic::new(node.span, "this script is longer than the limit of 64 KiB"));
-        }
         let written = parse_script(&Text::string(script, node.span, &self.model.sources)).map_err(|errors| {
             self.errors.extend(errors);
             None

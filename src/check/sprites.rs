@@ -4,12 +4,12 @@ use super::values::{choice, text};
 use super::{Checked, Checker, fail, intern};
 use crate::diagnostic::Diagnostic;
 use crate::model::looks::{Shape, Sprite, SpriteId};
-use crate::world::Node;
+use crate::world::{Node, picture};
 
 /// They share one texture.
 const MOST_SPRITES: usize = 900;
 const LARGEST_ART: usize = 64;
-const LARGEST_PICTURE: u32 = 4096;
+const LARGEST_PICTURE: usize = 4096;
 
 impl Checker {
     /// What a kind's or a pose's table asks for, if anything.
@@ -32,14 +32,11 @@ impl Checker {
         let (file, path) = (text(node)?, self.model.recipe.path(text(node)?));
         let unusable = |cause: String| Diagnostic::new(node.span, format!("cannot use `{path}`: {cause}"));
         let bytes = self.model.recipe.read(file).map_err(|cause| unusable(cause.to_string()))?;
-        let mut reader = image::ImageReader::with_format(std::io::Cursor::new(bytes), image::ImageFormat::Png);
-        let mut limits = image::Limits::default();
-        (limits.max_image_width, limits.max_image_height) = (Some(LARGEST_PICTURE), Some(LARGEST_PICTURE));
-        reader.limits(limits);
-        let picture = reader.decode().map_err(|cause| match cause {
-            image::ImageError::Limits(_) => unusable(format!("a sprite is at most {LARGEST_PICTURE} pixels a side")),
-            other => unusable(other.to_string()),
-        })?;
+        let check_size = |size: [usize; 2]| match size.iter().all(|side| *side <= LARGEST_PICTURE) {
+            true => Ok(()),
+            false => Err(format!("a sprite is at most {LARGEST_PICTURE} pixels a side")),
+        };
+        let picture = picture::decode(&bytes, check_size).map_err(unusable)?;
         let is_large = picture.width().max(picture.height()) > 256;
         Ok(Sprite::Picture(if is_large { picture.thumbnail(256, 256) } else { picture }.into_rgba8()))
     }

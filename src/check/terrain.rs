@@ -19,6 +19,10 @@ struct Legend {
 
 pub const FLOOR: u8 = 0;
 pub const WALL: u8 = 1;
+/// What a byte leaves beside those two.
+pub const MOST_SYMBOLS: usize = 254;
+/// A `size` that is drawn on takes a byte a cell while it is checked.
+const LONGEST_DRAWN_SIDE: u32 = 16_384;
 
 impl Checker {
     pub(super) fn terrain(&mut self, world: &Node, root: &Node) {
@@ -47,13 +51,19 @@ impl Checker {
         let node = &entry.node;
         let settings = plan.cloned().unwrap_or(Node { value: Value::Table(Vec::new()), span: node.span });
         let file = text(node).unwrap_or_default();
+        // The last of these cannot be read, and are listed so that the message asks for a PNG.
+        let pictures = ["png", "pgm", "pbm", "ppm", "jpg", "jpeg", "gif", "bmp", "tif", "tiff", "webp", "pdf"];
         let is_picture = entry.key == "map_file"
             && Path::new(file)
                 .extension()
-                .is_some_and(|end| ["png", "pgm", "pbm", "ppm"].iter().any(|known| end.eq_ignore_ascii_case(known)));
+                .is_some_and(|end| pictures.iter().any(|known| end.eq_ignore_ascii_case(known)));
         let mut grid = match entry.key.as_str() {
             "size" => {
-                let [width, height] = self.pair(node, 1..=if plan.is_some() { 16_384 } else { 1_000_000_000 })?;
+                let [width, height] = self.pair(node, 1..=1_000_000_000)?;
+                if plan.is_some() && width.max(height) > LONGEST_DRAWN_SIDE {
+                    let message = format!("with a `[plan]`, a side is at most {LONGEST_DRAWN_SIDE} cells");
+                    return fail(Diagnostic::new(node.span, message));
+                }
                 let cells = if plan.is_some() { width as usize * height as usize } else { 0 };
                 Grid { width: width as usize, height: height as usize, symbols: vec![FLOOR; cells] }
             }
@@ -108,7 +118,8 @@ impl Checker {
     }
 
     pub(super) fn add_symbol(&mut self, node: &Node) -> Checked<u8> {
-        let too_many = Diagnostic::new(node.span, "a map can have at most 254 symbols and drawings");
+        let too_many =
+            Diagnostic::new(node.span, format!("a map can have at most {MOST_SYMBOLS} symbols and drawings"));
         let index = u8::try_from(self.model.terrain.symbols.len()).map_err(|_| too_many)?;
         let symbol = self.symbol(node)?;
         self.model.terrain.symbols.push(symbol);

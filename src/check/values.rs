@@ -9,7 +9,9 @@ use crate::world::{Entry, Node, Text, Value, as_text};
 use std::ops::RangeInclusive;
 
 /// Kinds, fields, parameters, metrics, or one kind's variables.
-const MOST_MEMBERS: usize = 250;
+pub const MOST_MEMBERS: usize = 250;
+/// The rules of a kind or of the world, or a kind's needs.
+pub const MOST_RULES: usize = 1000;
 
 pub const ANY_FLOAT: RangeInclusive<f64> = f32::MIN as f64..=f32::MAX as f64;
 
@@ -198,9 +200,22 @@ pub fn list(node: &Node) -> Checked<&[Node]> {
     }
 }
 
+/// A list whose items each add code to a kernel.
+pub fn short_list(node: &Node) -> Checked<&[Node]> {
+    at_most(list(node)?, MOST_MEMBERS, "a list like this", |item| item.span)
+}
+
 /// The tables of a list that TOML writes as `[[header]]`.
-pub fn tables<'a>(node: &'a Node, header: &str) -> Checked<&'a [Node]> {
-    list(node).map_err(|error| error.map(|error| error.hint(format!("start each with `[[{header}]]`"))))
+pub fn tables<'a>(node: &'a Node, header: &str, most: usize) -> Checked<&'a [Node]> {
+    let items = list(node).map_err(|error| error.map(|error| error.hint(format!("start each with `[[{header}]]`"))))?;
+    at_most(items, most, &format!("`{header}`"), |item| item.span)
+}
+
+pub fn at_most<'a, T>(items: &'a [T], most: usize, what: &str, span: impl Fn(&T) -> Span) -> Checked<&'a [T]> {
+    match items.get(most) {
+        Some(extra) => fail(Diagnostic::new(span(extra), format!("{what} takes at most {most} entries"))),
+        None => Ok(items),
+    }
 }
 
 pub fn choice<T: Copy>(node: &Node, what: &str, options: &[(&str, T)]) -> Checked<T> {

@@ -10,6 +10,8 @@ pub const KEYWORDS: [&str; 11] = ["and", "or", "not", "if", "else", "let", "whil
 /// Drivers cap how deeply branches nest, and later stages recurse over the tree.
 const DEEPEST: usize = 48;
 const MOST_OPERATORS: usize = 256;
+/// Drivers take minutes to compile much more than this.
+const LONGEST: usize = 1 << 16;
 
 const NOT_POWER: u8 = 3;
 const NEGATE_POWER: u8 = 7;
@@ -46,6 +48,9 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn new(text: &Text<'a>) -> Parsed<Self> {
+        if text.content.len() > LONGEST {
+            return Err(Diagnostic::new(text.span_of(text.content), "this script is longer than the limit of 64 KiB"));
+        }
         Ok(Self { tokens: tokens(text)?, at: 0, depth: 0, operators: 0, errors: Vec::new() })
     }
 

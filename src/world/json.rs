@@ -1,5 +1,6 @@
 //! JSON to the shared tree. serde_json keeps no spans, but its raw values borrow from the text.
 
+use super::syntax::{self, DEEPEST};
 use super::tree::{Entry, Node, Value};
 use crate::diagnostic::{Diagnostic, Span};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
@@ -9,7 +10,7 @@ use std::collections::HashSet;
 pub fn parse(source: usize, text: &str) -> Result<Node, Vec<Diagnostic>> {
     let file = File { source, text };
     // Parsing it whole first applies serde_json's nesting limit, which raw values skip.
-    let root = file.decode::<serde_json::Value>(text).and_then(|_| file.convert(file.decode(text)?));
+    let root = file.decode::<serde_json::Value>(text).and_then(|_| file.convert(file.decode(text)?, 0));
     root.map_err(|error| vec![error])
 }
 
@@ -30,18 +31,21 @@ impl<'a> File<'a> {
             let at = self.span(part).start + lines + error.column().saturating_sub(1);
             let message = error.to_string();
             let cause = message.split(" at line ").next().unwrap_or_default();
-            Diagnostic::new(Span::new(self.source, at..at + 1), cause)
+            syntax::error(self.text, Span::new(self.source, at..at + 1), cause)
         })
     }
 
-    fn convert(&self, raw: &'a RawValue) -> Result<Node, Diagnostic> {
+    fn convert(&self, raw: &'a RawValue, depth: usize) -> Result<Node, Diagnostic> {
         let part = raw.get();
         let span = self.span(part);
+        if depth > DEEPEST {
+            return Err(syntax::too_deep(span));
+        }
         let value = match part.as_bytes().first() {
-            Some(b'{') => Value::Table(self.entries(part)?),
+            Some(b'{') => Value::Table(self.entries(part, depth + 1)?),
             Some(b'[') => {
                 let items: Vec<&RawValue> = self.decode(part)?;
-                Value::List(items.into_iter().map(|item| self.convert(item)).collect::<Result<_, _>>()?)
+                Value::List(items.into_iter().map(|item| self.convert(item, depth + 1)).collect::<Result<_, _>>()?)
             }
             Some(b'"') => Value::Text(self.decode(part)?),
             Some(b't' | b'f') => Value::Bool(self.decode(part)?),
@@ -51,7 +55,7 @@ impl<'a> File<'a> {
         Ok(Node { value, span })
     }
 
-    fn entries(&self, part: &'a str) -> Result<Vec<Entry>, Diagnostic> {
+    fn entries(&self, part: &'a str, depth: usize) -> Result<Vec<Entry>, Diagnostic> {
         let Pairs(pairs) = self.decode(part)?;
         let mut seen = HashSet::new();
         let entry = |(key, value): (&'a RawValue, &'a RawValue)| {
@@ -60,7 +64,7 @@ impl<'a> File<'a> {
             if !seen.insert(key.clone()) {
                 return Err(Diagnostic::new(key_span, format!("duplicate key `{key}`")));
             }
-            Ok(Entry { key, key_span, node: self.convert(value)? })
+            Ok(Entry { key, key_span, node: self.convert(value, depth)? })
         };
         pairs.into_iter().map(entry).collect()
     }

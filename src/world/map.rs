@@ -15,7 +15,7 @@ pub struct Map<'a> {
 /// Spaces around rows are padding unless `spaces_count`, because the legend gives them a meaning.
 pub fn parse<'a>(text: &Text<'a>, spaces_count: bool) -> Result<Map<'a>, Diagnostic> {
     let trim = |line: &'a str| if spaces_count { line } else { line.trim() };
-    let rows: Vec<&str> = text.content.lines().map(trim).filter(|row| !row.is_empty()).collect();
+    let rows: Vec<&str> = text.content.split(['\n', '\r']).map(trim).filter(|row| !row.is_empty()).collect();
     let Some(first) = rows.first() else {
         return Err(Diagnostic::new(text.span(0..0), "the map is empty"));
     };

@@ -1,20 +1,24 @@
 //! Reads a world file into a tree that remembers where each value was written.
 
 pub mod builtin;
+mod bytes;
 pub mod compare;
 mod json;
 pub mod map;
+pub mod picture;
 pub mod plan;
 pub mod raster;
 pub mod rates;
 mod recipe;
 pub mod roles;
+mod syntax;
 mod table;
 mod text;
 mod toml;
 mod tree;
 
-pub use recipe::{Recipe, as_text, key_of};
+pub use bytes::as_text;
+pub use recipe::{Recipe, key_of};
 pub use text::Text;
 pub use tree::{Entry, Node, Value};
 
@@ -36,7 +40,7 @@ impl Document {
         if let Some(builtin) = builtin::find(world).filter(|_| !path.is_file()) {
             return Self::parse(builtin.file, builtin.text, Path::new(""));
         }
-        let text = recipe::read_bytes(path).and_then(|bytes| as_text(&bytes)).map_err(|cause| {
+        let text = bytes::read(path, bytes::LARGEST_WORLD).and_then(|bytes| as_text(&bytes)).map_err(|cause| {
             let hint = match closest(world, builtin::names()) {
                 Some(near) => format!("; did you mean `{near}`?"),
                 None if path.exists() => String::new(),
@@ -79,6 +83,9 @@ impl Document {
         let name_span = Span::new(source, 0..name.len());
         let mut value = toml::parse_setting(source, name.len() + 1, value)?;
         let mut path = key_of(setting);
+        if path.len() > syntax::DEEPEST {
+            return Err(syntax::too_deep(name_span));
+        }
         // A misspelt parameter would otherwise be added and never read.
         if let ["params", param] = path[..] {
             let known = self.root.get("params").map(Node::keys).unwrap_or_default();

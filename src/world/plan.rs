@@ -1,9 +1,5 @@
 //! Floor plans: a picture, brought down to one symbol a cell.
 
-use std::io::Cursor;
-
-const MOST_PIXELS: u64 = 1 << 28;
-
 /// A symbol for each pixel or cell, row by row.
 pub struct Grid {
     pub width: usize,
@@ -13,20 +9,13 @@ pub struct Grid {
 
 /// Reads a PNG or PGM as it would look on white paper. The error is the cause, in words.
 pub fn read(bytes: &[u8], symbol_of: impl Fn([u8; 3]) -> u8) -> Result<Grid, String> {
-    let open = || image::ImageReader::new(Cursor::new(bytes)).with_guessed_format().map_err(|error| error.to_string());
-    let (width, height) = open()?.into_dimensions().map_err(|error| error.to_string())?;
-    if u64::from(width) * u64::from(height) > MOST_PIXELS || width == 0 || height == 0 {
-        return Err(format!("it is {width} by {height} pixels, and a plan can have from 1 to {MOST_PIXELS}"));
-    }
-    let mut reader = open()?;
-    reader.no_limits();
-    let picture = reader.decode().map_err(|error| error.to_string())?.into_rgba8();
+    let picture = super::picture::decode(bytes, |_| Ok(()))?.into_rgba8();
     let on_white = |[red, green, blue, alpha]: [u8; 4]| {
         [red, green, blue].map(|ink| 255 - (u16::from(255 - ink) * u16::from(alpha) / 255) as u8)
     };
     Ok(Grid {
-        width: width as usize,
-        height: height as usize,
+        width: picture.width() as usize,
+        height: picture.height() as usize,
         symbols: picture.pixels().map(|pixel| symbol_of(on_white(pixel.0))).collect(),
     })
 }

@@ -1,9 +1,13 @@
 //! A field's starting values from a file: npy, PNG or CSV.
 
 use super::Recipe;
+use super::table::Table;
 use npyz::{DType, NpyFile, Order, TypeChar};
-use std::io::Cursor;
+use std::io::ErrorKind;
 use std::path::Path;
+
+const CUT_SHORT: &str = "it is cut short";
+const RECORDS: &str = "it holds records, not numbers";
 
 /// Reads `size` (width, height) values, row by row. The error is the cause, in words.
 pub fn read(recipe: &mut Recipe, file: &str, size: [usize; 2]) -> Result<Vec<f32>, String> {
@@ -32,7 +36,26 @@ fn words(error: impl ToString) -> String {
     error.to_string()
 }
 
+/// The header's parser believes any length, and takes exponential time over nested brackets.
+fn check_header(bytes: &[u8]) -> Result<(), String> {
+    let header = match bytes.strip_prefix(b"\x93NUMPY") {
+        Some([1, _, a, b, rest @ ..]) => rest.get(..u16::from_le_bytes([*a, *b]).into()),
+        Some([_, _, a, b, c, d, rest @ ..]) => rest.get(..u32::from_le_bytes([*a, *b, *c, *d]) as usize),
+        _ => return Err("it is not an array that `numpy.save` wrote".into()),
+    };
+    // A plain array has one pair of braces, and one of brackets for its shape.
+    match header.ok_or(CUT_SHORT)?.iter().filter(|byte| b"{[(".contains(byte)).count() {
+        ..=2 => Ok(()),
+        _ => Err(RECORDS.into()),
+    }
+}
+
 fn npy(bytes: &[u8], size: [usize; 2]) -> Result<Vec<f32>, String> {
+    check_header(bytes)?;
+    let words = |error: std::io::Error| match error.kind() {
+        ErrorKind::UnexpectedEof => CUT_SHORT.into(),
+        _ => words(error),
+    };
     let file = NpyFile::new(bytes).map_err(words)?;
     let &[height, width] = file.shape() else {
         return Err(format!("it has {} dimensions, but a field has 2", file.shape().len()));
@@ -40,7 +63,7 @@ fn npy(bytes: &[u8], size: [usize; 2]) -> Result<Vec<f32>, String> {
     check_size([width as usize, height as usize], size)?;
     let by_columns = file.order() == Order::Fortran;
     let DType::Plain(number) = file.dtype() else {
-        return Err("it holds records, not numbers".into());
+        return Err(RECORDS.into());
     };
     macro_rules! read_as {
         ($type:ty) => {
@@ -67,25 +90,32 @@ fn npy(bytes: &[u8], size: [usize; 2]) -> Result<Vec<f32>, String> {
 
 /// Brightness, from 0 for black to 1 for white. Transparent pixels are 0.
 fn png(bytes: &[u8], size: [usize; 2]) -> Result<Vec<f32>, String> {
-    let open = || image::ImageReader::with_format(Cursor::new(bytes), image::ImageFormat::Png);
-    let (width, height) = open().into_dimensions().map_err(words)?;
-    check_size([width as usize, height as usize], size)?;
-    let mut reader = open();
-    reader.no_limits();
-    let picture = reader.decode().map_err(words)?.into_luma_alpha16();
+    let picture = super::picture::decode(bytes, |found| check_size(found, size))?.into_luma_alpha16();
     let share = |channel: u16| f32::from(channel) / f32::from(u16::MAX);
     Ok(picture.pixels().map(|pixel| share(pixel[0]) * share(pixel[1])).collect())
 }
 
 fn csv(bytes: &[u8], size: [usize; 2]) -> Result<Vec<f32>, String> {
     let text = super::as_text(bytes).map_err(words)?;
-    let table = super::table::Table::parse(&text)?;
+    let mut table = Table::parse(&text)?;
+    // `numpy.savetxt` puts spaces between values.
+    if size[0] > 1 && table.rows.last().is_some_and(|(_, cells)| cells.len() == 1) {
+        table.split_at_spaces();
+    }
+    // A title has words in it. A full row with any number is data, even if it has a bad cell.
+    let is_title = |cells: &[String]| {
+        let numbers = cells.iter().filter_map(|cell| table.number(cell)).count();
+        numbers < cells.len() && (numbers == 0 || cells.len() != size[0])
+    };
+    let spare = table.rows.len().saturating_sub(size[1]);
+    let titles = table.rows[..spare].iter().take_while(|(_, cells)| is_title(cells)).count();
+    if table.rows.is_empty() {
+        return Err("it is empty".into());
+    }
     let mut values = Vec::new();
-    for (line, cells) in &table.rows {
-        for cell in cells {
-            let bad = || {
-                format!("line {line}: `{cell}` is not a number; a field's CSV has no header or thousands separators")
-            };
+    for (line, cells) in &table.rows[titles..] {
+        for (column, cell) in (1..).zip(cells) {
+            let bad = || format!("line {line}, column {column}: {}", table.why_no_number(cell));
             values.push(table.number(cell).ok_or_else(bad)? as f32);
         }
         if cells.len() != size[0] {

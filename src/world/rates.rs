@@ -23,18 +23,32 @@ pub fn parse(text: &Text, seconds_in: fn(&str) -> Option<f64>) -> Result<Vec<(i1
         .iter()
         .enumerate()
         .find_map(|(row, (_, cells))| Some((row + 1, column(cells, "time")?, column(cells, "rate")?)));
+    if let (None, Some((line, cells))) = (header, table.rows.first())
+        && let Some(name) = ["time", "rate"].into_iter().find(|name| column(cells, name).is_none())
+        && column(cells, "time").or(column(cells, "rate")).is_some()
+    {
+        return Err(at(*line, format!("the header has no `{name}` column")));
+    }
     let (first, time_column, rate_column) = header.unwrap_or((0, 0, 1));
     let mut rates: Vec<(i128, f64, usize)> = Vec::new();
     for (line, cells) in &table.rows[first..] {
         let [time, rate] = [time_column, rate_column].map(|column| cells.get(column).map_or("", String::as_str));
         let bad_time = || {
-            at(*line, format!("`{time}` is not a time of day such as 9:00")).hint("the columns are `time` and `rate`")
+            let cause = match time {
+                "" => "this row has no time".into(),
+                _ => format!("`{time}` is not a time of day such as 9:00"),
+            };
+            at(*line, cause).hint("the columns are `time` and `rate`, and times run from 0:00 to 23:59")
         };
         let moment = time_of_day(time).ok_or_else(bad_time)?.duration_since(Time::midnight()).as_micros();
         let (count, unit) = rate.split_once('/').unwrap_or((rate, "h"));
         let per_second =
             table.number(count.trim()).zip(seconds_in(unit.trim())).map(|(count, seconds)| count / seconds);
-        let bad_rate = || at(*line, format!("`{rate}` is not a rate such as 120 or 120/h"));
+        let bad_rate = || match table.number(count.trim()) {
+            _ if rate.is_empty() => at(*line, "this row has no rate".into()).hint("write 0 for no arrivals"),
+            None => at(*line, table.why_no_number(count.trim())).hint("a rate reads 120 or 120/h"),
+            Some(_) => at(*line, format!("`{rate}` is not a rate such as 120 or 120/h")),
+        };
         rates.push((moment, per_second.filter(|rate| rate.is_finite() && *rate >= 0.0).ok_or_else(bad_rate)?, *line));
         // An unquoted decimal comma makes one cell too many.
         if cells.len() > table.rows[first.saturating_sub(1)].1.len().max(2) {

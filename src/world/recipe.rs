@@ -1,12 +1,9 @@
 //! Everything that a world is made from, so that it can be hashed, saved, and checked again with no disk.
 
 use std::collections::BTreeMap;
-use std::io::{Error, ErrorKind, Read, Result};
-use std::path::{Path, PathBuf};
+use std::io::Result;
+use std::path::PathBuf;
 use std::sync::Arc;
-
-/// The largest world file or text map, in bytes.
-const LARGEST_TEXT: u64 = 1 << 30;
 
 #[derive(Clone, Debug, Default)]
 pub struct Recipe {
@@ -27,7 +24,7 @@ impl Recipe {
         if let Some(bytes) = self.files.get(file) {
             return Ok(bytes.clone());
         }
-        let bytes: Arc<[u8]> = read_bytes(&self.folder.join(file))?.into();
+        let bytes: Arc<[u8]> = super::bytes::read_side_file(&self.folder.join(file))?.into();
         self.files.insert(file.into(), bytes.clone());
         Ok(bytes)
     }
@@ -65,25 +62,4 @@ pub fn key_of(setting: &str) -> Vec<&str> {
         path.insert(0, "params");
     }
     path
-}
-
-pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    let (file, mut bytes) = (std::fs::File::open(path)?, Vec::new());
-    // A device or a pipe has no length, and may have no end.
-    let most = file.metadata()?.len().max(LARGEST_TEXT);
-    file.take(most + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > most { Err(too_large()) } else { Ok(bytes) }
-}
-
-fn too_large() -> Error {
-    Error::other("it is larger than the limit of 1 GiB")
-}
-
-/// UTF-8 text, without its byte-order mark.
-pub fn as_text(bytes: &[u8]) -> Result<String> {
-    if bytes.len() as u64 > LARGEST_TEXT {
-        return Err(too_large());
-    }
-    let text = str::from_utf8(bytes).map_err(|_| Error::new(ErrorKind::InvalidData, "it is not valid UTF-8"))?;
-    Ok(text.strip_prefix('\u{feff}').unwrap_or(text).into())
 }

@@ -3,7 +3,24 @@
 pub struct Table {
     /// Each row that is not blank, with its line number from 1, without empty cells at its end.
     pub rows: Vec<(usize, Vec<String>)>,
-    has_decimal_commas: bool,
+    decimals: Decimals,
+}
+
+/// The mark before a number's fraction.
+#[derive(Clone, Copy, PartialEq)]
+enum Decimals {
+    Point,
+    Comma,
+    /// Semicolons suggest commas, and no cell settles it. So `1.250` may be 1250.
+    Unsettled,
+}
+
+/// `1.250` or `12.000`, but not `0.250` or `1.25`.
+fn may_be_thousands(cell: &str) -> bool {
+    cell.trim_start_matches(['-', '−']).split_once('.').is_some_and(|(whole, rest)| {
+        let digits = rest.chars().take_while(char::is_ascii_digit).count();
+        (1..=3).contains(&whole.len()) && !whole.starts_with('0') && digits == 3
+    })
 }
 
 impl Table {
@@ -24,19 +41,53 @@ impl Table {
             while cells.pop_if(|cell| cell.is_empty()).is_some() {}
             rows.extend((!cells.is_empty()).then_some((line, cells)));
         }
-        let is_decimal = |cell: &String| {
-            cell.contains(',') && cell.starts_with(|first: char| first.is_ascii_digit() || first == '-')
+        // Only numbers count, and not a title, a date or a time.
+        let numbers = || {
+            let amounts = rows.iter().flat_map(|(_, cells)| cells).filter_map(|cell| cell.split('/').next());
+            amounts.filter(|cell| plain(&cell.replace(',', ".")).is_some())
         };
-        let has_decimal_commas = delimiter == b';' && rows.iter().flat_map(|(_, cells)| cells).any(is_decimal);
-        Ok(Self { rows, has_decimal_commas })
+        let decimals = match delimiter {
+            b';' if numbers().any(|cell| cell.contains(',')) => Decimals::Comma,
+            b';' if numbers().all(|cell| !cell.contains('.') || may_be_thousands(cell)) => Decimals::Unsettled,
+            _ => Decimals::Point,
+        };
+        Ok(Self { rows, decimals })
     }
 
-    /// Among decimal commas a point could be a thousands separator, so there it makes a cell no number.
-    pub fn number(&self, cell: &str) -> Option<f64> {
-        match self.has_decimal_commas {
-            true if cell.contains('.') => None,
-            true => cell.replace(',', ".").parse().ok(),
-            false => cell.parse().ok(),
+    /// For a table with spaces for its delimiter.
+    pub fn split_at_spaces(&mut self) {
+        for (_, cells) in &mut self.rows {
+            *cells = cells.join(",").split_whitespace().map(str::to_owned).collect();
         }
     }
+
+    /// A point that could be a thousands separator makes a cell no number.
+    pub fn number(&self, cell: &str) -> Option<f64> {
+        match self.decimals {
+            Decimals::Comma | Decimals::Unsettled if cell.contains('.') => None,
+            Decimals::Comma => plain(&cell.replace(',', ".")),
+            _ => plain(cell),
+        }
+    }
+
+    /// For a cell that [`Self::number`] refuses.
+    pub fn why_no_number(&self, cell: &str) -> String {
+        let digits: String =
+            cell.chars().filter(|letter| !".,'".contains(*letter) && !letter.is_whitespace()).collect();
+        match plain(&digits) {
+            _ if cell.is_empty() => "this cell is empty".into(),
+            Some(_) => {
+                let mark = if self.decimals == Decimals::Point { "point" } else { "comma" };
+                format!(
+                    "`{cell}` could be read in two ways; write it with a decimal {mark} and no thousands separators"
+                )
+            }
+            None => format!("`{cell}` is not a number"),
+        }
+    }
+}
+
+/// A number with a decimal point, and either sort of minus sign.
+fn plain(cell: &str) -> Option<f64> {
+    cell.strip_prefix('−').map_or_else(|| cell.parse().ok(), |size| size.parse().ok().map(|size: f64| -size))
 }
