@@ -1,12 +1,14 @@
 //! Pictures on their way to a file. Each is encoded on another thread while the next is being made.
 
 use super::PendingFile;
+use super::frames::Frames;
 use super::gif::Gif;
 use super::mp4::Mp4;
 use crate::error::{Error, Result};
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{RgbImage, RgbaImage, buffer::ConvertBuffer};
-use std::path::{Path, PathBuf};
+use std::io::Write;
+use std::path::Path;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
@@ -39,32 +41,22 @@ impl Format {
 
 enum Encoder {
     Png(PendingFile),
-    Frames(PathBuf, u32),
+    Frames(Frames),
     Gif(Box<Gif>),
     Mp4(Mp4),
 }
 
-fn frame_path(folder: &Path, nth: u32) -> PathBuf {
-    folder.join(format!("frame-{nth:06}.png"))
-}
-
-fn write_png(file: &mut PendingFile, picture: &RgbaImage, effort: CompressionType) -> Result<()> {
+fn write_png(writer: &mut dyn Write, picture: &RgbaImage, effort: CompressionType) -> std::io::Result<()> {
     let opaque: RgbImage = picture.convert();
-    file.write_with(|writer| {
-        let encoder = PngEncoder::new_with_quality(writer, effort, FilterType::Adaptive);
-        opaque.write_with_encoder(encoder).map_err(std::io::Error::other)
-    })
+    let encoder = PngEncoder::new_with_quality(writer, effort, FilterType::Adaptive);
+    opaque.write_with_encoder(encoder).map_err(std::io::Error::other)
 }
 
 impl Encoder {
     fn add(&mut self, picture: RgbaImage) -> Result<()> {
         match self {
-            Self::Png(file) => write_png(file, &picture, CompressionType::Default),
-            Self::Frames(folder, count) => {
-                let mut file = PendingFile::create(frame_path(folder, *count))?;
-                *count += 1;
-                write_png(&mut file, &picture, CompressionType::Fast).and_then(|()| file.commit())
-            }
+            Self::Png(file) => file.write_with(|writer| write_png(writer, &picture, CompressionType::Default)),
+            Self::Frames(frames) => frames.add(|writer| write_png(writer, &picture, CompressionType::Fast)),
             Self::Gif(gif) => gif.add(picture),
             Self::Mp4(mp4) => mp4.add(&picture),
         }
@@ -73,11 +65,7 @@ impl Encoder {
     fn finish(self) -> Result<()> {
         match self {
             Self::Png(file) => file.commit(),
-            // What is left of an earlier, longer film would play on as part of this one.
-            Self::Frames(folder, count) => (count..)
-                .map(|nth| frame_path(&folder, nth))
-                .take_while(|path| path.is_file())
-                .try_for_each(|path| std::fs::remove_file(&path).map_err(Error::writing(&path))),
+            Self::Frames(frames) => frames.finish(),
             Self::Gif(gif) => gif.finish(),
             Self::Mp4(mp4) => mp4.finish(),
         }
@@ -96,7 +84,7 @@ impl Film {
     pub fn create(path: &Path, fps: f64) -> Result<Self> {
         let mut encoder = match Format::of(path)? {
             Format::Png => Encoder::Png(PendingFile::create(path)?),
-            Format::Frames => PendingFile::create(frame_path(path, 0)).map(|_| Encoder::Frames(path.to_owned(), 0))?,
+            Format::Frames => Encoder::Frames(Frames::create(path)?),
             Format::Gif => Encoder::Gif(Box::new(Gif::create(path, fps)?)),
             Format::Mp4 => Encoder::Mp4(Mp4::create(path, fps)?),
         };

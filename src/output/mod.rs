@@ -2,6 +2,7 @@
 
 mod file;
 mod film;
+mod frames;
 mod gif;
 mod logs;
 mod mp4;

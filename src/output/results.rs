@@ -114,7 +114,7 @@ impl Results {
 
     /// For a run that did not finish: keeps what was logged under names of its own, and gives that of the metrics.
     pub fn keep_partial(self, logs: Logs) -> Result<PathBuf> {
-        self.copy(logs, "partial.csv")?.into_iter().try_for_each(PendingFile::commit)?;
+        PendingFile::commit_all(self.copy(logs, "partial.csv")?)?;
         Ok(self.folder.join("metrics.partial.csv"))
     }
 
@@ -149,7 +149,6 @@ impl Results {
             serde_json::to_writer_pretty(&mut *writer, summary).map_err(Into::into).and_then(|()| writeln!(writer))
         })?;
         files.push(file);
-        files.iter_mut().try_for_each(PendingFile::flush)?;
-        files.into_iter().try_for_each(PendingFile::commit)
+        PendingFile::commit_all(files)
     }
 }
