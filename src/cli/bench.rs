@@ -54,17 +54,17 @@ impl Bench {
 
     fn compare(self, gpu: &GpuArgs) -> Result<()> {
         let gpu = gpu.open()?;
-        let files =
+        let mut files =
             [PendingFile::create(self.out.join("bench.json"))?, PendingFile::create(self.out.join("bench.svg"))?];
         let spinner = ProgressBar::new_spinner();
         let report = bench::run(&gpu, &self.sizes, &self.agents, |case| spinner.set_message(format!("timing {case}")));
         spinner.finish_and_clear();
         let report = report?;
         let json = serde_json::json!(report);
-        for (mut file, text) in files.into_iter().zip([Ok(format!("{json:#}\n")), bench::chart(&report)]) {
+        for (file, text) in files.iter_mut().zip([Ok(format!("{json:#}\n")), bench::chart(&report)]) {
             file.write_with(|writer| writer.write_all(text?.as_bytes()))?;
-            file.commit()?;
         }
+        PendingFile::commit_all(files)?;
         report.skipped.iter().for_each(|case| say(&format!("skipped {case}")));
         say(&format!("wrote bench.json and bench.svg to {}", self.out.display()));
         print(&if self.json { json.to_string() } else { table(&report) })

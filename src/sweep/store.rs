@@ -67,12 +67,12 @@ pub struct Store<'p> {
     pub folder: PathBuf,
 }
 
-fn write_json(path: PathBuf, value: &impl Serialize) -> Result<()> {
+fn pending_json(path: PathBuf, value: &impl Serialize) -> Result<PendingFile> {
     let mut file = PendingFile::create(path)?;
     file.write_with(|writer| {
         serde_json::to_writer_pretty(&mut *writer, value).map_err(Into::into).and_then(|()| writeln!(writer))
     })?;
-    file.commit()
+    Ok(file)
 }
 
 impl<'p> Store<'p> {
@@ -96,9 +96,11 @@ impl<'p> Store<'p> {
             Error::Input(format!("cannot use {}: {cause}. Give `--out` a new folder", folder.display()))
         })?;
         if found.as_ref() != Some(&manifest) {
+            let mut file = pending_json(folder.join(MANIFEST), &manifest)?;
+            file.flush()?;
             // The tables of another plan would pass for this one's. Its runs stay, and its command brings them back.
             MERGED.iter().filter(|_| found.is_some()).for_each(|name| _ = std::fs::remove_file(folder.join(name)));
-            write_json(folder.join(MANIFEST), &manifest)?;
+            file.commit()?;
         }
         std::fs::create_dir_all(store.runs()).map_err(Error::writing(&store.runs()))?;
         Ok(store)
@@ -159,7 +161,7 @@ impl<'p> Store<'p> {
 
     pub fn write(&self, run: Run, outcome: Outcome) -> Result<()> {
         let record = Record { overrides: self.plan.overrides(run.setting), seed: run.seed, outcome };
-        write_json(self.record_path(run), &record)
+        pending_json(self.record_path(run), &record)?.commit()
     }
 
     pub fn is_to_do(&self, run: Run) -> bool {

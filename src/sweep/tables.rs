@@ -103,7 +103,7 @@ pub fn merge(store: &Store) -> Result<Vec<(Run, String)>> {
     let (mut page, html) = (create(REPORT)?, report::html(plan, &findings));
     page.0.write_with(|writer| writer.write_all(html?.as_bytes()))?;
     // `results.csv` comes last, so that whoever waits for it finds the rest.
-    series.into_iter().chain([summary, page, results]).try_for_each(|table| table.0.commit())?;
+    PendingFile::commit_all(series.into_iter().chain([summary, page, results]).map(|table| table.0))?;
     store.remove_leftovers();
     Ok(findings.failures)
 }
