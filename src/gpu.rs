@@ -30,7 +30,7 @@ pub struct Gpu {
     /// The fewest ticks of a tiny world for which its passes are fused. With `u32::MAX`, they never are.
     pub fuse_from: u32,
     pub(crate) pipelines: Pipelines,
-    /// The first thing that went wrong with the device.
+    /// The loss of the device, or else the first thing that went wrong with it.
     failure: Arc<Mutex<Option<String>>>,
 }
 
@@ -53,6 +53,16 @@ impl Pipelines {
             *age <= 6
         });
     }
+}
+
+/// Keeps wgpu's own report of a device lost during a wait off standard error. [`Gpu::wait`] returns that as an error.
+pub fn hush_lost_device_panics() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !panic.payload_as_str().is_some_and(|message| message.starts_with("Error in Device::poll")) {
+            report(panic);
+        }
+    }));
 }
 
 /// Every adapter, best first: hardware before software.
@@ -112,12 +122,15 @@ impl Gpu {
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|cause| Error::Gpu(format!("cannot open {}: {cause}", adapter.get_info().name)))?;
         let gpu = Self::sharing(device, queue);
-        let note = |failure: Arc<Mutex<Option<String>>>| {
-            move |cause: String| _ = failure.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(cause)
-        };
-        let (on_error, on_loss) = (note(gpu.failure.clone()), note(gpu.failure.clone()));
-        gpu.device.on_uncaptured_error(Arc::new(move |error| on_error(format!("the GPU failed: {error}"))));
-        gpu.device.set_device_lost_callback(move |_, cause| on_loss(format!("the GPU was lost: {cause}")));
+        let (on_error, on_loss) = (gpu.failure.clone(), gpu.failure.clone());
+        gpu.device.on_uncaptured_error(Arc::new(move |error| {
+            on_error.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(format!("the GPU failed: {error}"));
+        }));
+        // A loss takes the place of any earlier error, which was only its first sign.
+        gpu.device.set_device_lost_callback(move |_, cause| {
+            let cause = if cause.is_empty() { "it was shut down" } else { &cause };
+            *on_loss.lock().unwrap_or_else(PoisonError::into_inner) = Some(format!("the GPU was lost: {cause}"));
+        });
         Ok(gpu)
     }
 
@@ -225,17 +238,35 @@ impl Gpu {
 
     /// Waits for a submission, or for all, and reports anything that has gone wrong with the device.
     pub fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
-        let polled = self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None });
+        let polled = self.poll(submission_index);
+        if polled.is_err() {
+            // A lost device takes no submissions, and says why only when all its work has ended.
+            _ = self.poll(None);
+        }
         self.require_health()?;
-        polled.map(drop).map_err(|cause| Error::Gpu(format!("the GPU failed: {cause}")))
+        polled.map_err(|cause| Error::Gpu(format!("the GPU failed: {cause}")))
+    }
+
+    /// wgpu panics if the driver loses the device during a wait, once it has told the callback.
+    fn poll(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<(), String> {
+        let poll = || self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None });
+        match std::panic::catch_unwind(std::panic::AssertUnwindSafe(poll)) {
+            Ok(polled) => polled.map(drop).map_err(|cause| cause.to_string()),
+            Err(_) => {
+                // The driver may still be at work in the buffers, and the queue keeps them from being freed.
+                std::mem::forget(self.clone());
+                Err("its driver gave up during a wait".into())
+            }
+        }
     }
 
     pub fn require_health(&self) -> Result<()> {
-        self.failure
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
-            .map_or(Ok(()), |cause| Err(Error::Gpu(cause)))
+        let failure = || self.failure.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        if failure().is_some() {
+            // A loss may be the cause, and some come to light only in a wait.
+            _ = self.poll(None);
+        }
+        failure().map_or(Ok(()), |cause| Err(Error::Gpu(cause)))
     }
 
     /// The contents of a staging buffer, once `submission` has filled it.

@@ -29,3 +29,9 @@ impl Interrupt {
         if self.has_come() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }
+
+/// Past `ulimit -f`, a write then fails as on a full disk. Otherwise a signal would end the process with no message.
+pub fn survive_file_size_limit() {
+    #[cfg(unix)]
+    let _ = flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
+}

@@ -139,6 +139,8 @@ impl WorldArgs {
 
 pub fn main() -> ExitCode {
     let Cli { command, gpu } = Cli::parse();
+    interrupt::survive_file_size_limit();
+    scentfield::gpu::hush_lost_device_panics();
     let result = match command {
         Command::Check(check) => check.run(),
         Command::Run(run) => run.run(&gpu),
@@ -152,6 +154,10 @@ pub fn main() -> ExitCode {
     result.map_or_else(
         |error| {
             say(&error.to_string());
+            if let Error::Gpu(_) = error {
+                // A failed driver's threads may still be running, and its exit handlers would crash them.
+                signal_hook::low_level::exit(error.exit_status().into());
+            }
             error.exit_status().into()
         },
         |()| ExitCode::SUCCESS,
