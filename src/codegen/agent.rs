@@ -48,7 +48,8 @@ pub fn to_word(value: &str, ty: Ty) -> String {
 
 /// Serial numbers are stored only where births make ids sparse.
 pub fn has_births(model: &Model) -> bool {
-    model.pooled_kinds().any(|kind| model.is_spawned(kind))
+    let mut born = model.claims().filter_map(|claim| claim.child()).chain(model.edits.kinds.iter().copied());
+    born.any(|kind| !model.kinds[kind].is_tile)
 }
 
 /// The columns that last from tick to tick.
