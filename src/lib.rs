@@ -53,6 +53,8 @@ pub mod sweep;
 #[doc(hidden)]
 pub mod world;
 
+#[doc(hidden)]
+pub use check::check;
 pub use checkpoint::Checkpoint;
 pub use error::{Error, Result};
 #[doc(inline)]
