@@ -2,16 +2,8 @@
 
 use crate::support::*;
 use image::RgbaImage;
-use scentfield::draw::{Area, Camera, Canvas, Caption, Footer, Framing, Layers, Lens, Route};
-use scentfield::{Gpu, Model, Sim};
-
-fn canvas(gpu: &Gpu, model: &Model, size: [u32; 2]) -> Canvas {
-    Canvas::new(gpu, model, Framing { size: Some(size), footer: Footer::default(), ..Framing::of(model) }).unwrap()
-}
-
-fn picture(sim: &mut Sim, size: [u32; 2]) -> RgbaImage {
-    canvas(sim.gpu(), sim.model(), size).picture(sim).unwrap()
-}
+use scentfield::Sim;
+use scentfield::draw::{Area, Camera, Caption, Layers, Lens, Route};
 
 fn whole(sim: &Sim, shift: u32, is_near: bool) -> Area {
     Area { corner: [0, 0], bins: sim.model().size().map(|side| side.div_ceil(1 << shift)), shift, is_near }

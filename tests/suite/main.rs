@@ -9,11 +9,16 @@ mod distance;
 mod drawing;
 mod editing;
 mod errors;
+#[cfg(target_os = "linux")]
+mod failures;
 mod fairness;
 mod files;
 mod films;
+mod generated;
 mod invariants;
 mod library;
+#[cfg(target_os = "linux")]
+mod limits;
 mod lines;
 mod models;
 mod mutations;

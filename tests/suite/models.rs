@@ -75,3 +75,20 @@ fn sugarscape_favours_the_thrifty() {
     assert!(citizens[200] < 0.8 * citizens[0] && citizens[200] > 0.95 * citizens[150]);
     assert!(metabolism[200] < metabolism[0] - 0.5 && vision[200] > vision[0]);
 }
+
+#[test]
+fn ants_settle_on_one_branch_of_a_double_bridge_and_mostly_the_shorter() {
+    let folder = tempfile::tempdir().unwrap();
+    let arguments = "sweep tests/models/double-bridge.toml --vary ratio=1.0,2.0 --seeds 200 --out";
+    let sweep = finish(command(".".as_ref(), arguments).arg(folder.path()));
+    assert_eq!(sweep.status, 0, "{}", sweep.err);
+    let rows = csv::Reader::from_path(folder.path().join("results.csv")).unwrap().into_records();
+    let shares: Vec<f64> = rows.map(|row| row.unwrap()[3].parse().unwrap()).collect();
+    let (equal, unequal) = shares.split_at(200);
+    let part = |runs: &[f64], test: fn(f64) -> bool| runs.iter().filter(|share| test(**share)).count() as f64 / 200.0;
+    let (settled, upper) = (part(equal, |share| !(0.2..=0.8).contains(&share)), part(equal, |share| share > 0.5));
+    let short = part(unequal, |share| share > 0.5);
+    println!("equal branches: {settled} settle, {upper} on the upper; one twice as long: {short} on the short");
+    // A share of 200 runs has a standard error of about 0.035.
+    assert!(settled > 0.5 && (upper - 0.5).abs() < 0.1 && (short - 0.75).abs() < 0.1);
+}

@@ -1,6 +1,7 @@
 //! What the tests share.
 
 use scentfield::codegen::Shape;
+use scentfield::draw::{Canvas, Footer, Framing};
 use scentfield::{Gpu, Model, Sim};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -12,6 +13,12 @@ static ADAPTER: LazyLock<wgpu::Adapter> =
 /// A device of its own, because tests that shared one would take turns on its queue.
 pub fn gpu() -> Gpu {
     Gpu::on(&ADAPTER).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// A device with WebGPU's default limits. Its errors panic.
+pub fn portable() -> Gpu {
+    let (device, queue) = pollster::block_on(ADAPTER.request_device(&wgpu::DeviceDescriptor::default())).unwrap();
+    Gpu::sharing(device, queue)
 }
 
 /// The adapter with bindings of at most `bytes`, which cuts even small worlds into bands and pieces.
@@ -158,4 +165,21 @@ pub fn probe(path: &Path) -> String {
     );
     assert_eq!((probed.status, &probed.err[..]), (0, ""));
     probed.out.trim().into()
+}
+
+pub fn canvas(gpu: &Gpu, model: &Model, size: [u32; 2]) -> Canvas {
+    Canvas::new(gpu, model, Framing { size: Some(size), footer: Footer::default(), ..Framing::of(model) }).unwrap()
+}
+
+pub fn picture(sim: &mut Sim, size: [u32; 2]) -> image::RgbaImage {
+    canvas(sim.gpu(), sim.model(), size).picture(sim).unwrap()
+}
+
+/// Like [`command`], under a shell's `ulimit` with these options.
+#[cfg(target_os = "linux")]
+pub fn limited(ulimit: &str, folder: &Path, arguments: &str) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!("ulimit {ulimit} && exec \"$0\" \"$@\""), env!("CARGO_BIN_EXE_scentfield")]);
+    shell.current_dir(folder).args(arguments.split_whitespace());
+    shell
 }
