@@ -61,7 +61,8 @@ impl Layout {
         let stores: BTreeSet<Store> = program.kernels.iter().flat_map(|kernel| kernel.uses.keys().copied()).collect();
         let arrays = Arrays::new(model, &stores, limits, capacities);
         let asked = stores.iter().filter_map(|store| if let Store::Dial(dial) = store { Some(*dial) } else { None });
-        let dials = asked.chain(arrays.records.keys().map(|array| Dial::Offset(*array))).collect();
+        let places = arrays.records.keys().flat_map(|array| [Dial::Offset(*array), Dial::Length(*array)]);
+        let dials = asked.chain(places).collect::<BTreeSet<Dial>>().into_iter().collect();
         Self {
             limits,
             planes: Planes::new(model, &stores, limits),
@@ -97,7 +98,7 @@ impl Layout {
 
     /// The bytes that are there for agents' sake: everything but the fields.
     pub fn agent_bytes(&self) -> u64 {
-        let is_for_fields = |array: &Array| matches!(array, Array::Tiles(_));
+        let is_for_fields = |array: &Array| matches!(array, Array::Tiles(_) | Array::Stirred(_));
         let arrays = self.arrays.records.iter().filter(|(array, _)| !is_for_fields(array));
         self.planes.agent_bytes() + arrays.map(|(_, records)| 4 * records.words()).sum::<u64>()
     }

@@ -4,6 +4,7 @@ pub mod builtin;
 mod bytes;
 pub mod compare;
 mod json;
+pub mod keys;
 pub mod map;
 pub mod picture;
 pub mod plan;
@@ -11,6 +12,7 @@ pub mod raster;
 pub mod rates;
 mod recipe;
 pub mod roles;
+mod schema;
 mod syntax;
 mod table;
 mod text;
@@ -19,6 +21,7 @@ mod tree;
 
 pub use bytes::as_text;
 pub use recipe::{Recipe, key_of};
+pub use schema::schema;
 pub use text::Text;
 pub use tree::{Entry, Node, Value};
 

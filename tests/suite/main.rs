@@ -20,12 +20,14 @@ mod library;
 #[cfg(target_os = "linux")]
 mod limits;
 mod lines;
+mod manual;
 mod models;
 mod mutations;
 mod profile;
 mod replay;
 mod scent;
 mod shaders;
+mod shortcuts;
 mod stores;
 mod support;
 mod sweeps;

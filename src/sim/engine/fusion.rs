@@ -5,6 +5,7 @@
 //! with fewer jobs to a dispatch, and at last with no fusing.
 
 use super::{Bound, Engine, Job};
+use crate::codegen::control::HALT;
 use crate::codegen::{self, Pass, Program, Shape};
 use crate::error::Result;
 use crate::layout::{FUSED_NOWS, Layout};
@@ -15,6 +16,8 @@ use crate::sim::clock::Now;
 
 /// Longer dispatches would save little more.
 const MOST_JOBS: u32 = 64;
+/// In bytes of WGSL. A driver takes seconds to compile this much, and minutes for three times as much.
+const LONGEST_KERNEL: usize = 600_000;
 
 /// In a larger world, work that several threads could share outweighs the dispatches.
 pub fn is_tiny(model: &Model, layout: &Layout) -> bool {
@@ -87,21 +90,30 @@ impl Fused {
         let has_room = engine.nows_bound >= u64::from(FUSED_NOWS) * size_of::<Now>() as u64;
         let Some(lanes) = layout.fused_lanes().filter(|_| has_room && is_tiny(model, layout)) else { return Ok(None) };
         let program = codegen::compile(model, Shape { lanes, strip: 256, ..engine.gpu.shape })?;
-        let mut medleys = Vec::new();
-        for (round, rare) in rounds(model, &program) {
+        let link = |(round, rare): (Round, u128)| {
             let is_kept = |(_, pass): &(u32, Pass)| pass.gate == Gate::ALWAYS || pass.gate.0 & !rare != 0;
             let numbered = |(_, passes): &(Work, &[Pass])| (0..).zip(passes.iter().copied()).filter(is_kept).collect();
-            if let Some(linked) = layout.fuse(&program, &round.iter().map(numbered).collect::<Vec<_>>()) {
-                let works = round.iter().map(|(work, _)| *work).collect();
-                medleys.push(Medley { works, rare, bound: engine.bind_fused(&linked)? });
-            }
-        }
+            let lists: Vec<Vec<(u32, Pass)>> = round.iter().map(numbered).collect();
+            // The driver inlines a kernel once for each pass.
+            let length: usize = lists.iter().flatten().map(|(_, pass)| program.kernels[pass.kernel].wgsl.len()).sum();
+            let linked = (length <= LONGEST_KERNEL).then(|| layout.fuse(&program, &lists))??;
+            Some((round.iter().map(|(work, _)| *work).collect(), rare, linked))
+        };
+        let Some(kernels) = rounds(model, &program).into_iter().map(link).collect::<Option<Vec<_>>>() else {
+            return Ok(None);
+        };
+        let bind = |(works, rare, linked)| Ok(Medley { works, rare, bound: engine.bind_fused(&linked)? });
+        let medleys: Vec<Medley> = kernels.into_iter().map(bind).collect::<Result<_>>()?;
         // Some drivers compile a kernel when it is first dispatched. Nobody takes part in these jobs.
         let (nobody, copies) = (bytemuck::Zeroable::zeroed(), layout.replica_count() as usize);
         for medley in &medleys {
             let (nows, staging) = (vec![nobody; medley.works.len() * copies], engine.gpu.staging(4 * copies as u64)?);
             engine.gpu.wait(Some(engine.submit_for_replicas(&[(&medley.bound, nobody)], &nows, &staging)))?;
         }
+        // Even idle loops can run out of turns, and no backup may start with that halt.
+        (0..copies as u32).for_each(|replica| {
+            engine.gpu.write(&engine.buffers.control, engine.berth(replica).control() + u64::from(HALT), &[0]);
+        });
         let span = MOST_JOBS.min(FUSED_NOWS / engine.nows_in_job());
         // With no memory for a backup, the world runs as it is.
         Ok(Buffers::new(&engine.gpu, model, layout).ok().map(|backup| Self { medleys, span, backup }))
