@@ -11,7 +11,7 @@ use crate::model::{
 };
 use crate::script::ast::{self, Form};
 use crate::script::{parse_expression, unit_seconds};
-use crate::world::{Node, Text, rates};
+use crate::world::{Node, Text, keys, rates};
 
 impl Checker {
     /// Gives each entry its kind and counters, which scripts can read. Returns their tables.
@@ -22,7 +22,7 @@ impl Checker {
             .and_then(|node| self.report(tables(node, "arrivals", MOST_MEMBERS)))
             .unwrap_or_default()
         {
-            self.keys(node, &["kind", "from", "rate", "rate_file", "when"]);
+            self.keys(node, keys::ARRIVALS);
             if node.get("kind").is_none() {
                 self.errors.push(Diagnostic::new(node.span, "these arrivals need a `kind`"));
             }

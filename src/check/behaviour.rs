@@ -9,7 +9,7 @@ use crate::model::{
     Errand, Expr, Field, Flow, Gate, Goal, KindId, NeedTitle, Number, Op, Operator, Pace, Physics, Solidity, Spot,
     Stmt, Ty,
 };
-use crate::world::Node;
+use crate::world::{Node, keys};
 
 /// A program counter has 11 bits, and its top value is reserved.
 const MOST_BLOCKS: usize = 2000;
@@ -134,7 +134,7 @@ impl Checker {
     }
 
     fn need(&mut self, kind: KindId, node: &Node, index: usize) -> Checked<Need> {
-        self.keys(node, &["name", "when", "do", "interruptible"]);
+        self.keys(node, keys::NEED);
         let name = self.title(node, "need", index);
         let when = self
             .key(node, "when", |checker, node| checker.expr_key(node, &Scope::agent(kind, Effects::None), Ty::Bool));

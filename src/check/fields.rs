@@ -6,7 +6,7 @@ use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Field, FieldId, Op, Physics, SelectorId, Source, Start, Ty};
 use crate::script::parse_expression;
-use crate::world::{Node, Text, Value, raster};
+use crate::world::{Node, Text, Value, keys, raster};
 
 const MOST_SUBSTEPS: u64 = 4096;
 
@@ -28,19 +28,19 @@ impl Checker {
     }
 
     fn physics(&mut self, node: &Node, span: Span) -> Checked<Physics> {
+        // The keys that each type lacks.
         let types: [(&str, &[&str]); 4] = [
-            ("scent", &["type", "init", "file", "substeps", "colors", "scale", "range", "sources", "blocked_by"]),
-            (
-                "diffusion",
-                &["type", "init", "file", "substeps", "colors", "scale", "range", "sources", "spread", "decay"],
-            ),
-            ("distance", &["type", "colors", "scale", "range", "sources"]),
-            ("layer", &["type", "init", "file", "colors", "scale", "range", "update"]),
+            ("scent", &["spread", "decay", "update"]),
+            ("diffusion", &["blocked_by", "update"]),
+            ("distance", &["init", "file", "substeps", "blocked_by", "spread", "decay", "update"]),
+            ("layer", &["substeps", "sources", "blocked_by", "spread", "decay"]),
         ];
         let missing = Diagnostic::new(span, "this field needs a `type`");
         let type_node =
             node.get("type").ok_or(missing.hint("the choices are `scent`, `diffusion`, `distance`, `layer`"))?;
-        self.keys(node, choice(type_node, "field type", &types)?);
+        let (lacking, mut known) = (choice(type_node, "field type", &types)?, keys::names(keys::FIELD));
+        known.retain(|key| !lacking.contains(key));
+        self.keys_among(node, &known);
         let substeps = self.key(node, "substeps", |checker, node| checker.whole(node, 1..=MOST_SUBSTEPS));
         let substeps = substeps.unwrap_or(1) as u32;
         let mut share = |key, default| {

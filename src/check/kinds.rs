@@ -5,7 +5,7 @@ use super::values::list;
 use super::{Checked, Checker, fail, intern};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Amount, Kind, KindId, Number, Placement, Slot, Ty, Var};
-use crate::world::{Entry, Node, Value};
+use crate::world::{Entry, Node, Value, keys};
 use std::collections::HashSet;
 
 impl Checker {
@@ -25,28 +25,7 @@ impl Checker {
         }
         let nodes: Vec<&Node> = entries.into_iter().map(|entry| &entry.node).collect();
         for (kind, node) in nodes.iter().enumerate() {
-            let keys = [
-                "count",
-                "density",
-                "positions",
-                "where",
-                "solid",
-                "color",
-                "shape",
-                "sprite",
-                "size",
-                "carries",
-                "poses",
-                "vars",
-                "init",
-                "needs",
-                "rules",
-                "on",
-                "offers",
-                "speed",
-                "heatmap",
-            ];
-            self.keys(node, &keys);
+            self.keys(node, keys::KIND);
             let mut vars = self.vars(node);
             vars.extend(self.pose_var(node, &vars));
             vars.iter().for_each(|var| self.require_unused(&var.name, var.span));

@@ -6,7 +6,7 @@ use super::{Checked, Checker, fail, intern};
 use crate::diagnostic::Diagnostic;
 use crate::model::looks::{FieldLook, KindLook, Layer, Load, Shape, Sprite, SpriteId};
 use crate::model::{Color, Expr, FieldId, KindId, Number, Op, Operator, Physics, Slot, Stmt, Ty};
-use crate::world::{Entry, Node, Value};
+use crate::world::{Entry, Node, Value, keys};
 
 const COLOR_MAPS: [(&str, colorous::Gradient); 8] = [
     ("viridis", colorous::VIRIDIS),
@@ -137,7 +137,7 @@ impl Checker {
             let own = named(self, node);
             return (self.report(own).unwrap_or(color.clone()), sprite);
         }
-        self.keys(node, &["color", "shape", "sprite"]);
+        self.keys(node, keys::POSE);
         (self.key(node, "color", named).unwrap_or(color.clone()), self.sprite(node).unwrap_or(sprite))
     }
 

@@ -31,6 +31,7 @@ mod view;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::error::{Error, Result};
 use crate::model::{KindId, MessageId, Model, Note, Number, Regions, Stmt, Ty, Written};
+use crate::world::keys;
 use crate::world::roles::Role;
 use crate::world::{Document, Node};
 use std::cell::RefCell;
@@ -91,10 +92,7 @@ impl Checker {
         for text in ["dies", "is removed", "joins the line", "has no path, and waits"] {
             self.add_note(text.into(), self.model.notes.len() == Note::HAS_NO_PATH);
         }
-        let tables = [
-            "world", "legend", "params", "fields", "kinds", "plan", "rules", "schedule", "arrivals", "metrics", "view",
-        ];
-        self.keys(root, &tables);
+        self.keys(root, keys::ROOT);
         let Some(world) = root.get("world") else {
             let error = Diagnostic::new(root.span, "there is no `[world]` table");
             return self.errors.push(error.hint("start with `[world]` and `size = [64, 64]`"));

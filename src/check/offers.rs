@@ -8,7 +8,7 @@ use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Approach, Errand, Expr, Field, Goal, KindId, Offer, OfferId, Op, Physics, Source, Spot, Stmt, Ty};
 use crate::script::ast::{self, Call, Form};
-use crate::world::Node;
+use crate::world::{Node, keys};
 
 const SPOTS: [(&str, Spot); 4] =
     [("on", Spot::On), ("front", Spot::Front), ("beside", Spot::Beside), ("anywhere", Spot::Anywhere)];
@@ -17,7 +17,7 @@ impl Checker {
     pub(super) fn declare_offers(&mut self, kind: KindId, parent: &Node) {
         for entry in self.members(parent, "offers") {
             let node = &entry.node;
-            self.keys(node, &["spot", "capacity", "when", "line", "line_on", "do"]);
+            self.keys(node, keys::OFFER);
             let spot = self.key(node, "spot", |_, node| choice(node, "spot", &SPOTS)).unwrap_or(Spot::Beside);
             let lines = [("none", None), ("own", Some(Approach::Own)), ("shared", Some(Approach::Shared))];
             let line = self.key(node, "line", |_, node| choice(node, "sort of line", &lines)).flatten();

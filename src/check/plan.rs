@@ -5,10 +5,8 @@ use super::values::{list, tables};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::Color;
-use crate::world::Node;
 use crate::world::plan::{self, Grid};
-
-const PICTURE_KEYS: [&str; 5] = ["threshold", "thinnest", "scale", "pixel_size", "crop"];
+use crate::world::{Node, keys};
 
 impl Checker {
     /// `colors` are the legend's. With none, dark is wall.
@@ -69,8 +67,11 @@ impl Checker {
 
     /// Draws `[[plan.draw]]` on the map.
     pub(super) fn draw(&mut self, grid: &mut Grid, settings: &Node, is_picture: bool) {
-        self.keys(settings, &[&PICTURE_KEYS[..], &["draw"]].concat());
-        for entry in settings.entries().iter().filter(|entry| !is_picture && PICTURE_KEYS.contains(&entry.key.as_str()))
+        self.keys(settings, keys::PLAN);
+        for entry in settings
+            .entries()
+            .iter()
+            .filter(|entry| !is_picture && entry.key != "draw" && keys::names(keys::PLAN).contains(&entry.key.as_str()))
         {
             self.errors.push(Diagnostic::new(
                 entry.key_span,
@@ -82,7 +83,7 @@ impl Checker {
             .and_then(|node| self.report(tables(node, "plan.draw", MOST_SYMBOLS)))
             .unwrap_or_default()
         {
-            self.keys(item, &["rect", "with"]);
+            self.keys(item, keys::STROKE);
             if item.get("rect").and(item.get("with")).is_none() {
                 self.errors.push(Diagnostic::new(
                     item.span,

@@ -8,7 +8,7 @@ use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Expr, Gate, Number, Op, Operator, Resource, Slot, Stmt, Ty, WorldScript, micros};
 use crate::script::ast::Name;
-use crate::world::{Entry, Node, Value};
+use crate::world::{Entry, Node, Value, keys};
 
 /// A gate has a bit for each.
 const MOST_PERIODS: usize = 128;
@@ -63,7 +63,7 @@ impl Checker {
     }
 
     pub(super) fn rule(&mut self, node: &Node, index: usize, scope: &Scope) -> Rule {
-        self.keys(node, &["name", "every", "checks", "inputs", "outputs", "success", "failure"]);
+        self.keys(node, keys::RULE);
         let name = self.title(node, "rule", index);
         let period = self.key(node, "every", Self::period);
         let local = self.local(Ty::Bool);

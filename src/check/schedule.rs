@@ -7,7 +7,7 @@ use super::values::{ANY_FLOAT, in_range, tables, text};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::Diagnostic;
 use crate::model::{DAY, Entry, Gate, Micros, Repeat, WorldScript, micros};
-use crate::world::{Node, Value, rates::time_of_day};
+use crate::world::{Node, Value, keys, rates::time_of_day};
 
 const MOST_ENTRIES: usize = 10_000;
 
@@ -25,7 +25,7 @@ impl Checker {
     }
 
     fn entry(&mut self, node: &Node, index: usize) -> Checked<Entry> {
-        self.keys(node, &["name", "at", "every", "cron", "drop_after", "skip", "do"]);
+        self.keys(node, keys::ENTRY);
         let name = self.title(node, "entry", index);
         let opening = self.key(node, "do", |checker, node| checker.script(node, Scope::world(Effects::Contested)));
         let flow = self.flow(Scripts { opening: opening.unwrap_or_default(), ..Scripts::default() }, node.span);

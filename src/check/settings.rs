@@ -4,7 +4,7 @@ use super::values::{ANY_FLOAT, choice, in_range, text};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Clock, Number};
-use crate::world::{Node, Value};
+use crate::world::{Node, Value, keys};
 use jiff::civil::DateTime;
 
 const DEFAULT_TICKS: u32 = 1000;
@@ -34,7 +34,7 @@ impl Checker {
                 self.evaluate(&value)
             }
             Value::Table(_) => {
-                self.keys(node, &["value", "min", "max", "step"]);
+                self.keys(node, keys::PARAM);
                 let missing = Diagnostic::new(node.span, "this parameter has no `value`");
                 self.param(node.get("value").ok_or(missing.hint("write it as `{ value = 3, min = 1, max = 8 }`"))?)
             }
@@ -43,24 +43,7 @@ impl Checker {
     }
 
     pub(super) fn settings(&mut self, world: &Node) {
-        let keys = [
-            "size",
-            "map",
-            "map_file",
-            "repeat",
-            "edges",
-            "moves",
-            "friction",
-            "dt",
-            "start",
-            "seed",
-            "ticks",
-            "sample",
-            "stop",
-            "vars",
-            "cell_size",
-        ];
-        self.keys(world, &keys);
+        self.keys(world, keys::WORLD);
         let edges = |_: &mut Self, node: &Node| choice(node, "sort of edge", &[("wall", false), ("wrap", true)]);
         self.model.grid.wrap = self.key(world, "edges", edges).unwrap_or(false);
         self.model.grid.diagonals = self.key(world, "moves", Self::diagonals).unwrap_or(true);

@@ -5,6 +5,7 @@ use super::{Checked, Checker, fail, intern};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Color, DialId, Expr, Number, Op, Ty, Var};
 use crate::script::{ast, is_name, parse_expression, unit_seconds};
+use crate::world::keys::{self, Keys};
 use crate::world::{Entry, Node, Text, Value, as_text};
 use std::ops::RangeInclusive;
 
@@ -17,7 +18,11 @@ pub const ANY_FLOAT: RangeInclusive<f64> = f32::MIN as f64..=f32::MAX as f64;
 
 impl Checker {
     /// Reports a `node` that is no table, and any key that is not `known`.
-    pub(super) fn keys(&mut self, node: &Node, known: &[&str]) {
+    pub(super) fn keys(&mut self, node: &Node, known: Keys) {
+        self.keys_among(node, &keys::names(known));
+    }
+
+    pub(super) fn keys_among(&mut self, node: &Node, known: &[&str]) {
         for entry in self.table(node).iter().filter(|entry| !known.contains(&entry.key.as_str())) {
             self.errors.push(Diagnostic::unknown(entry.key_span, "key", &entry.key, known.iter().copied()));
         }

@@ -5,12 +5,12 @@ use super::{Checked, Checker, fail};
 use crate::diagnostic::Diagnostic;
 use crate::model::Number;
 use crate::model::looks::{Slider, View};
-use crate::world::Node;
+use crate::world::{Node, keys};
 
 impl Checker {
     pub(super) fn view(&mut self, root: &Node) {
         let Some(node) = root.get("view") else { return };
-        self.keys(node, &["fields", "hide", "region", "caption", "speed", "poster", "inspect"]);
+        self.keys(node, keys::VIEW);
         let model = &self.model;
         let fields = model.fields.iter().map(|field| if field.is_hidden { "" } else { &field.name }.into()).collect();
         let kinds = model.kinds.iter().map(|kind| kind.name.clone()).collect();

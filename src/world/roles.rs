@@ -21,7 +21,7 @@ pub enum Role {
 /// The role of the key at `path`, in which an item of a list goes by its number.
 pub fn role(path: &[&str]) -> Role {
     match path {
-        ["view", ..] | ["params", _, "min" | "max" | "step"] | ["kinds", _, "poses", _, ..] => Role::Look,
+        ["view" | "$schema", ..] | ["params", _, "min" | "max" | "step"] | ["kinds", _, "poses", _, ..] => Role::Look,
         ["kinds" | "fields", _, key, ..] if LOOKS.contains(key) => Role::Look,
         ["params", name, ..] => Role::Parameter((*name).into()),
         ["world", "friction" | "ticks" | "sample"]
