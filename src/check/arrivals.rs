@@ -2,7 +2,7 @@
 
 use super::lower::Scripts;
 use super::names::Scope;
-use super::values::{in_range, tables, text};
+use super::values::{MOST_MEMBERS, in_range, tables, text};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{
@@ -11,14 +11,18 @@ use crate::model::{
 };
 use crate::script::ast::{self, Form};
 use crate::script::{parse_expression, unit_seconds};
-use crate::world::{Node, Text, rates};
+use crate::world::{Node, Text, keys, rates};
 
 impl Checker {
     /// Gives each entry its kind and counters, which scripts can read. Returns their tables.
     pub(super) fn declare_arrivals<'a>(&mut self, root: &'a Node) -> Vec<&'a Node> {
         let mut nodes = Vec::new();
-        for node in root.get("arrivals").and_then(|node| self.report(tables(node, "arrivals"))).unwrap_or_default() {
-            self.keys(node, &["kind", "from", "rate", "rate_file", "when"]);
+        for node in root
+            .get("arrivals")
+            .and_then(|node| self.report(tables(node, "arrivals", MOST_MEMBERS)))
+            .unwrap_or_default()
+        {
+            self.keys(node, keys::ARRIVALS);
             if node.get("kind").is_none() {
                 self.errors.push(Diagnostic::new(node.span, "these arrivals need a `kind`"));
             }

@@ -2,14 +2,14 @@
 
 use super::lower::{Need, Scripts, lower};
 use super::names::{Effects, Scope};
-use super::values::tables;
+use super::values::{MOST_RULES, tables};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{
     Errand, Expr, Field, Flow, Gate, Goal, KindId, NeedTitle, Number, Op, Operator, Pace, Physics, Solidity, Spot,
     Stmt, Ty,
 };
-use crate::world::Node;
+use crate::world::{Node, keys};
 
 /// A program counter has 11 bits, and its top value is reserved.
 const MOST_BLOCKS: usize = 2000;
@@ -41,7 +41,7 @@ impl Checker {
         let mut gates = Vec::new();
         for (index, item) in node
             .get("rules")
-            .and_then(|rules| self.report(tables(rules, &header)))
+            .and_then(|rules| self.report(tables(rules, &header, MOST_RULES)))
             .unwrap_or_default()
             .iter()
             .enumerate()
@@ -119,7 +119,7 @@ impl Checker {
     }
 
     fn needs(&mut self, kind: KindId, node: &Node) -> Checked<Vec<Need>> {
-        let items = tables(node, &format!("kinds.{}.needs", self.model.kinds[kind].name))?;
+        let items = tables(node, &format!("kinds.{}.needs", self.model.kinds[kind].name), MOST_RULES)?;
         let mut needs = Vec::new();
         for (index, item) in items.iter().enumerate() {
             if let (None, Some(next)) = (item.get("when"), items.get(index + 1)) {
@@ -134,7 +134,7 @@ impl Checker {
     }
 
     fn need(&mut self, kind: KindId, node: &Node, index: usize) -> Checked<Need> {
-        self.keys(node, &["name", "when", "do", "interruptible"]);
+        self.keys(node, keys::NEED);
         let name = self.title(node, "need", index);
         let when = self
             .key(node, "when", |checker, node| checker.expr_key(node, &Scope::agent(kind, Effects::None), Ty::Bool));

@@ -1,12 +1,12 @@
 //! `[fields.NAME]`.
 
 use super::names::Scope;
-use super::values::{ANY_FLOAT, choice, list, text};
+use super::values::{ANY_FLOAT, MOST_MEMBERS, at_most, choice, short_list, text};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Field, FieldId, Op, Physics, SelectorId, Source, Start, Ty};
 use crate::script::parse_expression;
-use crate::world::{Node, Text, Value, raster};
+use crate::world::{Node, Text, Value, keys, raster};
 
 const MOST_SUBSTEPS: u64 = 4096;
 
@@ -28,19 +28,19 @@ impl Checker {
     }
 
     fn physics(&mut self, node: &Node, span: Span) -> Checked<Physics> {
+        // The keys that each type lacks.
         let types: [(&str, &[&str]); 4] = [
-            ("scent", &["type", "init", "file", "substeps", "colors", "scale", "range", "sources", "blocked_by"]),
-            (
-                "diffusion",
-                &["type", "init", "file", "substeps", "colors", "scale", "range", "sources", "spread", "decay"],
-            ),
-            ("distance", &["type", "colors", "scale", "range", "sources"]),
-            ("layer", &["type", "init", "file", "colors", "scale", "range", "update"]),
+            ("scent", &["spread", "decay", "update"]),
+            ("diffusion", &["blocked_by", "update"]),
+            ("distance", &["init", "file", "substeps", "blocked_by", "spread", "decay", "update"]),
+            ("layer", &["substeps", "sources", "blocked_by", "spread", "decay"]),
         ];
         let missing = Diagnostic::new(span, "this field needs a `type`");
         let type_node =
             node.get("type").ok_or(missing.hint("the choices are `scent`, `diffusion`, `distance`, `layer`"))?;
-        self.keys(node, choice(type_node, "field type", &types)?);
+        let (lacking, mut known) = (choice(type_node, "field type", &types)?, keys::names(keys::FIELD));
+        known.retain(|key| !lacking.contains(key));
+        self.keys_among(node, &known);
         let substeps = self.key(node, "substeps", |checker, node| checker.whole(node, 1..=MOST_SUBSTEPS));
         let substeps = substeps.unwrap_or(1) as u32;
         let mut share = |key, default| {
@@ -140,7 +140,7 @@ impl Checker {
     }
 
     fn selector_list(&mut self, node: &Node) -> Checked<Vec<SelectorId>> {
-        list(node)?.iter().map(|item| self.shared_selector(text(item)?, item.span)).collect()
+        short_list(node)?.iter().map(|item| self.shared_selector(text(item)?, item.span)).collect()
     }
 
     fn strengths(&mut self, node: &Node, least: f64) -> Checked<Vec<Source>> {
@@ -148,7 +148,7 @@ impl Checker {
             return fail(node.expected("a table of strengths, as in `{ exit = 1000 }`"));
         };
         let mut sources = Vec::new();
-        for entry in entries {
+        for entry in at_most(entries, MOST_MEMBERS, "`sources`", |entry| entry.key_span)? {
             let selector = self.shared_selector(&entry.key, entry.key_span)?;
             let strength = self.number(&entry.node, least..=*ANY_FLOAT.end())?;
             sources.push(Source { selector, strength: Some(self.dial(strength)) });

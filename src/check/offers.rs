@@ -8,7 +8,7 @@ use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Approach, Errand, Expr, Field, Goal, KindId, Offer, OfferId, Op, Physics, Source, Spot, Stmt, Ty};
 use crate::script::ast::{self, Call, Form};
-use crate::world::Node;
+use crate::world::{Node, keys};
 
 const SPOTS: [(&str, Spot); 4] =
     [("on", Spot::On), ("front", Spot::Front), ("beside", Spot::Beside), ("anywhere", Spot::Anywhere)];
@@ -17,7 +17,7 @@ impl Checker {
     pub(super) fn declare_offers(&mut self, kind: KindId, parent: &Node) {
         for entry in self.members(parent, "offers") {
             let node = &entry.node;
-            self.keys(node, &["spot", "capacity", "when", "line", "line_on", "do"]);
+            self.keys(node, keys::OFFER);
             let spot = self.key(node, "spot", |_, node| choice(node, "spot", &SPOTS)).unwrap_or(Spot::Beside);
             let lines = [("none", None), ("own", Some(Approach::Own)), ("shared", Some(Approach::Shared))];
             let line = self.key(node, "line", |_, node| choice(node, "sort of line", &lines)).flatten();
@@ -57,6 +57,7 @@ impl Checker {
             queues: false,
             line_on,
             guide,
+            most_in_a_region: 0,
             waits,
         }
     }
@@ -84,11 +85,16 @@ impl Checker {
                 self.errors
                     .push(error.hint("it cannot move, be spawned, be removed or die; an offer closes with `when`"));
             }
-            if spot != Spot::Anywhere && self.errors.is_empty() {
+            if !self.errors.is_empty() {
+                continue;
+            }
+            let most = self.model.most_in_a_region(kind);
+            self.model.offers[id].most_in_a_region = most;
+            if spot != Spot::Anywhere {
                 let name = format!("way to {}", self.model.offer_name(id));
                 let physics = match approach {
                     Approach::Nearest => Physics::Lure { offer: id },
-                    _ => Physics::Routes { offer: id, layers: self.model.most_in_a_region(kind).max(1) },
+                    _ => Physics::Routes { offer: id, layers: most.max(1) },
                 };
                 self.model.offers[id].guide = Some(self.hidden_field(name, span, physics, Vec::new()));
             }

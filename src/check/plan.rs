@@ -1,14 +1,12 @@
 //! `[plan]`: how a picture becomes the map, and rectangles drawn on any map.
 
-use super::terrain::{FLOOR, WALL};
+use super::terrain::{FLOOR, MOST_SYMBOLS, WALL};
 use super::values::{list, tables};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::Color;
-use crate::world::Node;
 use crate::world::plan::{self, Grid};
-
-const PICTURE_KEYS: [&str; 5] = ["threshold", "thinnest", "scale", "pixel_size", "crop"];
+use crate::world::{Node, keys};
 
 impl Checker {
     /// `colors` are the legend's. With none, dark is wall.
@@ -69,16 +67,23 @@ impl Checker {
 
     /// Draws `[[plan.draw]]` on the map.
     pub(super) fn draw(&mut self, grid: &mut Grid, settings: &Node, is_picture: bool) {
-        self.keys(settings, &[&PICTURE_KEYS[..], &["draw"]].concat());
-        for entry in settings.entries().iter().filter(|entry| !is_picture && PICTURE_KEYS.contains(&entry.key.as_str()))
+        self.keys(settings, keys::PLAN);
+        for entry in settings
+            .entries()
+            .iter()
+            .filter(|entry| !is_picture && entry.key != "draw" && keys::names(keys::PLAN).contains(&entry.key.as_str()))
         {
             self.errors.push(Diagnostic::new(
                 entry.key_span,
                 format!("`{}` is for a `map_file` that is a picture", entry.key),
             ));
         }
-        for item in settings.get("draw").and_then(|node| self.report(tables(node, "plan.draw"))).unwrap_or_default() {
-            self.keys(item, &["rect", "with"]);
+        for item in settings
+            .get("draw")
+            .and_then(|node| self.report(tables(node, "plan.draw", MOST_SYMBOLS)))
+            .unwrap_or_default()
+        {
+            self.keys(item, keys::STROKE);
             if item.get("rect").and(item.get("with")).is_none() {
                 self.errors.push(Diagnostic::new(
                     item.span,

@@ -7,18 +7,16 @@ use super::values::{ANY_FLOAT, in_range, tables, text};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::Diagnostic;
 use crate::model::{DAY, Entry, Gate, Micros, Repeat, WorldScript, micros};
-use crate::world::{Node, Value, rates::time_of_day};
+use crate::world::{Node, Value, keys, rates::time_of_day};
 
 const MOST_ENTRIES: usize = 10_000;
 
 impl Checker {
     pub(super) fn schedule(&mut self, root: &Node) {
-        let items = root.get("schedule").and_then(|node| self.report(tables(node, "schedule"))).unwrap_or_default();
-        if let Some(extra) = items.get(MOST_ENTRIES) {
-            return self
-                .errors
-                .push(Diagnostic::new(extra.span, format!("a schedule has at most {MOST_ENTRIES} entries")));
-        }
+        let items = root
+            .get("schedule")
+            .and_then(|node| self.report(tables(node, "schedule", MOST_ENTRIES)))
+            .unwrap_or_default();
         for (index, item) in items.iter().enumerate() {
             let entry = self.entry(item, index);
             let entry = self.report(entry);
@@ -27,7 +25,7 @@ impl Checker {
     }
 
     fn entry(&mut self, node: &Node, index: usize) -> Checked<Entry> {
-        self.keys(node, &["name", "at", "every", "cron", "drop_after", "skip", "do"]);
+        self.keys(node, keys::ENTRY);
         let name = self.title(node, "entry", index);
         let opening = self.key(node, "do", |checker, node| checker.script(node, Scope::world(Effects::Contested)));
         let flow = self.flow(Scripts { opening: opening.unwrap_or_default(), ..Scripts::default() }, node.span);

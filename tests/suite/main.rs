@@ -9,18 +9,25 @@ mod distance;
 mod drawing;
 mod editing;
 mod errors;
+#[cfg(target_os = "linux")]
+mod failures;
 mod fairness;
 mod files;
 mod films;
+mod generated;
 mod invariants;
 mod library;
+#[cfg(target_os = "linux")]
+mod limits;
 mod lines;
+mod manual;
 mod models;
 mod mutations;
 mod profile;
 mod replay;
 mod scent;
 mod shaders;
+mod shortcuts;
 mod stores;
 mod support;
 mod sweeps;
