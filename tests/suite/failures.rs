@@ -110,11 +110,12 @@ fn a_link_is_written_through_and_a_pipe_is_not_replaced() {
 }
 
 /// Mesa loses a device that keeps it waiting for longer than it is told to allow, as other drivers do after a hang.
+/// `render` is left out: the limit would also strike its second device as that closes, while Mesa is still using it.
 #[test]
 fn a_device_that_the_driver_loses() {
     let folder = folder();
     let before = contents(folder.path());
-    for (start, path) in writers() {
+    for (start, path) in writers().into_iter().filter(|(_, path)| !FILMS.contains(path)) {
         let large = if start.starts_with("bench") { "" } else { "--set world.size=[2048,2048]" };
         let mut command = command(folder.path(), &format!("{start} {path} {large} --adapter llvmpipe"));
         let run = finish(command.env("MESA_VK_MAX_TIMEOUT", "1"));
