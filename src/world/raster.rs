@@ -99,7 +99,8 @@ fn csv(bytes: &[u8], size: [usize; 2]) -> Result<Vec<f32>, String> {
     let text = super::as_text(bytes).map_err(words)?;
     let mut table = Table::parse(&text)?;
     // `numpy.savetxt` puts spaces between values.
-    if size[0] > 1 && table.rows.last().is_some_and(|(_, cells)| cells.len() == 1) {
+    let is_spaced = |cell: &str| cell.split_whitespace().all(|word| table.number(word).is_some());
+    if size[0] > 1 && table.rows.last().is_some_and(|(_, cells)| matches!(&cells[..], [cell] if is_spaced(cell))) {
         table.split_at_spaces();
     }
     // A title has words in it. A full row with any number is data, even if it has a bad cell.

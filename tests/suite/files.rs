@@ -94,10 +94,11 @@ fn field_files() {
         assert_eq!(start(&gpu(), load(file, "[3, 2]").unwrap()).field(0).unwrap(), expected, "{file}");
     }
     let [png, npy] = ["c.png", "d.npy"].map(|file| std::fs::read(path(file)).unwrap());
-    let refused: [(&str, &[u8], &str); 9] = [
+    let refused: [(&str, &[u8], &str); 10] = [
         ("e.csv", b"1;1.250;2\n3;4;5", "line 1, column 2: `1.250` could be read in two ways"),
         ("e.csv", b"1,2,3\n4,\"1,250\",5", "line 2, column 2: `1,250` could be read in two ways"),
         ("e.csv", b"n/a,1,2\n1,2,3\n4,5,6", "`n/a` is not a number"),
+        ("e.csv", b"1,2,3\n4,5,6\nOwn survey", "line 3, column 1: `Own survey` is not a number"),
         ("e.csv", b"1,,3\n4,5,6", "this cell is empty"),
         ("e.csv", b"1,2,3\nH\xf6he", "line 2 is not UTF-8 text"),
         ("e.png", &png[..png.len() - 20], "cut short"),
