@@ -132,6 +132,9 @@ impl Compiler<'_> {
         emit!(b, "turn += {abreast};");
         emit!(b, "if turn >= bottom + {sweeps} {{ break; }}");
         b.line("}");
+        if is_watched {
+            b.stir_tiles(&strip);
+        }
         b.function("march(strip: u32, band: u32)");
         b.finish(
             Over::Rows { columns: grid.width.div_ceil(columns), rows },
@@ -151,7 +154,7 @@ impl Builder<'_, '_> {
         for (mask, _) in &strip.masks {
             (0..strip.sweeps + 2).for_each(|age| emit!(self, "var {mask}{age} = vec2(0u);"));
         }
-        emit!(self, "var y = 0; var row = 0; var is_lost = false; var stirred = 0u;");
+        emit!(self, "var y = 0; var row = 0; var is_lost = false; var stirred = 0u; var stirred_tiles = 0u;");
         emit!(self, "let right = min(left + {}, SIZE.x);", strip.columns);
         for step in 0..strip.sweeps {
             emit!(self, "let west{step} = extend(left - 1 - {step}, SIZE.x);");
@@ -184,11 +187,18 @@ impl Builder<'_, '_> {
             );
         }
         if strip.is_watched {
-            emit!(self, "if ((stirred >> {}u) & 1u) != 0u {{", sweeps - 1);
-            for first in (0..strip.columns).step_by(TILE as usize) {
-                emit!(self, "stir{}(vec2(min(left + {first}, right - 1), y - {sweeps}));", strip.field);
-            }
-            self.line("}");
+            let tile = format!("u32(y - {sweeps}) / {TILE}u - u32(top) / {TILE}u");
+            emit!(self, "stirred_tiles |= ((stirred >> {}u) & 1u) << ({tile});", sweeps - 1);
+        }
+        self.line("}");
+    }
+
+    /// `stirred_tiles` has a bit for each row of tiles that the strip has changed.
+    fn stir_tiles(&mut self, strip: &Strip) {
+        self.line("for (; stirred_tiles != 0u; stirred_tiles &= stirred_tiles - 1u) {");
+        emit!(self, "y = (top / {TILE} + i32(firstTrailingBit(stirred_tiles))) * {TILE};");
+        for first in (0..strip.columns).step_by(TILE as usize) {
+            emit!(self, "stir{}(vec2(min(left + {first}, right - 1), y));", strip.field);
         }
         self.line("}");
     }
