@@ -81,11 +81,11 @@ fn memory(folder: &Path) -> Result<()> {
 fn empty_dispatch(gpu: &Gpu) -> Result<f64> {
     let (pipeline, count) = (gpu.pipeline("empty", "@compute @workgroup_size(1) fn main() {}", None), 5000);
     let started = Instant::now();
-    gpu.wait(Some(gpu.submit(|encoder| {
+    gpu.wait(gpu.submit(|encoder| {
         let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
         pass.set_pipeline(&pipeline);
         (0..count).for_each(|_| pass.dispatch_workgroups(1, 1, 1));
-    })))?;
+    }))?;
     Ok(1e6 * started.elapsed().as_secs_f64() / f64::from(count))
 }
 

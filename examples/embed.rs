@@ -59,6 +59,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         format: FORMAT,
         usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
         view_formats: &[],
+        texture_binding_view_dimension: None,
     });
     let (mut painter, mut lens) = (Painter::new(&gpu, sim.model(), FORMAT)?, Lens::default());
     let size = DVec2::from(SCREEN.map(f64::from));

@@ -16,6 +16,9 @@ const NO_ADAPTER: &str = if cfg!(target_os = "linux") {
     "no graphics adapter was found. Install or update your GPU's driver"
 };
 
+/// Work that can be waited for. None stands for all work, as when a lost device has refused a submission.
+pub type Submission = Option<wgpu::SubmissionIndex>;
+
 /// A device, and how simulations should use it. Clones share the device.
 #[derive(Clone)]
 pub struct Gpu {
@@ -230,14 +233,14 @@ impl Gpu {
         self.queue.write_buffer(buffer, 4 * word, bytemuck::cast_slice(words));
     }
 
-    pub fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> wgpu::SubmissionIndex {
+    pub fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Submission {
         let mut encoder = self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
         record(&mut encoder);
         self.queue.submit([encoder.finish()])
     }
 
     /// Waits for a submission, or for all, and reports anything that has gone wrong with the device.
-    pub fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
+    pub fn wait(&self, submission_index: Submission) -> Result<()> {
         let polled = self.poll(submission_index);
         if polled.is_err() {
             // A lost device takes no submissions, and says why only when all its work has ended.
@@ -248,7 +251,7 @@ impl Gpu {
     }
 
     /// wgpu panics if the driver loses the device during a wait, once it has told the callback.
-    fn poll(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<(), String> {
+    fn poll(&self, submission_index: Submission) -> Result<(), String> {
         let poll = || self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None });
         match std::panic::catch_unwind(std::panic::AssertUnwindSafe(poll)) {
             Ok(polled) => polled.map(drop).map_err(|cause| cause.to_string()),
@@ -270,9 +273,9 @@ impl Gpu {
     }
 
     /// The contents of a staging buffer, once `submission` has filled it.
-    pub fn collect(&self, staging: &wgpu::Buffer, submission: wgpu::SubmissionIndex) -> Result<Vec<u32>> {
+    pub fn collect(&self, staging: &wgpu::Buffer, submission: Submission) -> Result<Vec<u32>> {
         staging.map_async(wgpu::MapMode::Read, .., drop);
-        self.wait(Some(submission))?;
+        self.wait(submission)?;
         let view =
             staging.get_mapped_range(..).map_err(|cause| Error::Gpu(format!("cannot read from the GPU: {cause}")))?;
         let words = bytemuck::pod_collect_to_vec(&view);

@@ -88,7 +88,7 @@ impl Yardstick {
                 pass.dispatch_workgroups(self.size[0].div_ceil(64), self.size[1].div_ceil(4), 1);
             }
         });
-        self.gpu.wait(Some(submission))
+        self.gpu.wait(submission)
     }
 }
 
@@ -103,9 +103,9 @@ pub fn copy_bandwidth(gpu: &Gpu) -> Result<f64> {
     let kernel = Yardstick::new(gpu, include_str!("../../shaders/bench_copy.wgsl"), [1024, rows], 16)?;
     let [from, to] = &kernel.buffers;
     let copy = |times| {
-        gpu.wait(Some(
+        gpu.wait(
             gpu.submit(|encoder| (0..times).for_each(|_| encoder.copy_buffer_to_buffer(from, 0, to, 0, from.size()))),
-        ))
+        )
     };
     let (mut by_kernel, mut by_copy) = (Timer::new(), Timer::new());
     for _ in 0..TIMINGS {

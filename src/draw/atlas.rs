@@ -25,9 +25,9 @@ pub fn texture(gpu: &Gpu, sprites: &[Sprite]) -> wgpu::TextureView {
             sprites.get((y / SIDE * across + x / SIDE) as usize).map_or([0.0; 4], |sprite| texel(sprite, point));
         Rgba(texel.map(|share| (255.0 * share).round() as u8))
     });
-    let texture = super::painter::texture(gpu, image.dimensions().into(), LEVELS, wgpu::TextureUsages::TEXTURE_BINDING);
+    let texture = super::raster::texture(gpu, image.dimensions().into(), LEVELS, wgpu::TextureUsages::TEXTURE_BINDING);
     for level in 0..LEVELS {
-        super::painter::upload(gpu, &texture, level, &image);
+        super::raster::upload(gpu, &texture, level, &image);
         image = image::imageops::thumbnail(&image, image.width() / 2, image.height() / 2);
     }
     texture.create_view(&wgpu::TextureViewDescriptor::default())

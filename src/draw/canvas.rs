@@ -100,7 +100,7 @@ impl Canvas {
         Ok(Self {
             gpu: gpu.clone(),
             painter: Painter::new(gpu, model, format)?,
-            target: super::painter::texture(
+            target: super::raster::texture(
                 gpu,
                 size,
                 1,
@@ -160,7 +160,7 @@ impl Canvas {
             encoder.copy_texture_to_buffer(self.target.as_image_copy(), buffer, self.target.size());
         });
         self.staging.map_async(wgpu::MapMode::Read, .., drop);
-        gpu.wait(Some(copy))?;
+        gpu.wait(copy)?;
         let unreadable = |cause: String| Error::Gpu(format!("cannot read the picture: {cause}"));
         let rows = self.staging.get_mapped_range(..).map_err(|cause| unreadable(cause.to_string()))?;
         let bytes = rows.chunks(row as usize).map(|row| &row[..4 * width as usize]).collect::<Vec<_>>().concat();

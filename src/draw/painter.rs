@@ -1,6 +1,7 @@
 //! Draws scenes in a render pass. See `paint.wgsl`.
 
 use super::glide::{self, Instance};
+use super::raster::{self, bind, texture, upload};
 use super::{Camera, atlas};
 use crate::codegen::draw::FLOOR_COLOR;
 use crate::gpu::Gpu;
@@ -9,7 +10,6 @@ use crate::model::looks::Looks;
 use crate::sim::Scene;
 use glam::{DVec2, UVec2};
 use std::sync::Arc;
-use wgpu::util::DeviceExt;
 
 /// How to paint the scene that is loaded.
 #[derive(Clone, Copy, Debug)]
@@ -59,48 +59,20 @@ impl Painter {
     /// Colours are written as they are, so `format` should not be an sRGB one.
     pub fn new(gpu: &Gpu, model: &Model, format: wgpu::TextureFormat) -> crate::Result<Self> {
         let module = gpu.device.create_shader_module(wgpu::include_wgsl!("../../shaders/paint.wgsl"));
-        let pipeline = |what: &str, buffers: &[Option<wgpu::VertexBufferLayout>], blend| {
-            gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-                label: Some(what),
-                layout: None,
-                vertex: wgpu::VertexState {
-                    module: &module,
-                    entry_point: Some(&format!("{what}_corner")),
-                    compilation_options: Default::default(),
-                    buffers,
-                },
-                fragment: Some(wgpu::FragmentState {
-                    module: &module,
-                    entry_point: Some(&format!("{what}_color")),
-                    compilation_options: Default::default(),
-                    targets: &[Some(wgpu::ColorTargetState { format, blend, write_mask: wgpu::ColorWrites::ALL })],
-                }),
-                primitive: wgpu::PrimitiveState {
-                    topology: wgpu::PrimitiveTopology::TriangleStrip,
-                    ..Default::default()
-                },
-                depth_stencil: None,
-                multisample: Default::default(),
-                multiview_mask: None,
-                cache: None,
-            })
+        let pipeline = |what, vertices, blend| {
+            raster::pipeline(gpu, &module, what, wgpu::PrimitiveTopology::TriangleStrip, vertices, format, blend)
         };
         let instances = wgpu::VertexBufferLayout {
             array_stride: size_of::<Instance>() as u64,
             step_mode: wgpu::VertexStepMode::Instance,
             attributes: &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Unorm8x4, 3 => Uint32],
         };
-        let figures = pipeline("figure", &[Some(instances)], Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING));
+        let figures = pipeline("figure", Some(instances), Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING));
         let uniforms = gpu.uniform("shot", size_of::<Uniforms>() as u64)?;
-        let linear = wgpu::FilterMode::Linear;
-        let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-            mag_filter: linear,
-            min_filter: linear,
-            ..Default::default()
-        });
+        let sampler = raster::sampler(gpu);
         Ok(Self {
             atlas: bind(gpu, &figures, &uniforms, &sampler, &atlas::texture(gpu, &model.looks.sprites)),
-            ground: pipeline("ground", &[], None),
+            ground: pipeline("ground", None, None),
             gpu: gpu.clone(),
             looks: model.looks.clone(),
             world: DVec2::new(model.grid.width.into(), model.grid.height.into()),
@@ -142,10 +114,7 @@ impl Painter {
         }));
         upload(gpu, &sheet.0, 0, bytemuck::cast_slice(&scene.colors));
         let instances = glide::instances(&self.looks, before.as_deref(), &scene);
-        self.instances = (!instances.is_empty()).then(|| {
-            let (contents, usage) = (bytemuck::cast_slice(&instances), wgpu::BufferUsages::VERTEX);
-            gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: Some("figures"), contents, usage })
-        });
+        self.instances = (!instances.is_empty()).then(|| raster::buffer(gpu, &instances, wgpu::BufferUsages::VERTEX));
         self.scenes = [Some(scene), before];
     }
 
@@ -184,41 +153,4 @@ impl Painter {
             pass.draw(0..4, 0..(instances.size() / size_of::<Instance>() as u64) as u32);
         }
     }
-}
-
-fn bind(
-    gpu: &Gpu,
-    pipeline: &wgpu::RenderPipeline,
-    uniforms: &wgpu::Buffer,
-    sampler: &wgpu::Sampler,
-    image: &wgpu::TextureView,
-) -> wgpu::BindGroup {
-    let resources = [
-        uniforms.as_entire_binding(),
-        wgpu::BindingResource::Sampler(sampler),
-        wgpu::BindingResource::TextureView(image),
-    ];
-    let entries: Vec<_> =
-        (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
-    let layout = pipeline.get_bind_group_layout(0);
-    gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &layout, entries: &entries })
-}
-
-pub(super) fn texture(gpu: &Gpu, [width, height]: [u32; 2], levels: u32, usage: wgpu::TextureUsages) -> wgpu::Texture {
-    gpu.device.create_texture(&wgpu::TextureDescriptor {
-        label: None,
-        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-        mip_level_count: levels,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format: wgpu::TextureFormat::Rgba8Unorm,
-        usage: usage | wgpu::TextureUsages::COPY_DST,
-        view_formats: &[],
-    })
-}
-
-pub(super) fn upload(gpu: &Gpu, texture: &wgpu::Texture, mip_level: u32, rgba: &[u8]) {
-    let size = texture.size().mip_level_size(mip_level, wgpu::TextureDimension::D2);
-    let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(4 * size.width), rows_per_image: None };
-    gpu.queue.write_texture(wgpu::TexelCopyTextureInfo { mip_level, ..texture.as_image_copy() }, rgba, layout, size);
 }

@@ -1,5 +1,6 @@
 //! Puts a painted world and egui's shapes together on one target: a window's, or a canvas's.
 
+use super::overlay::Overlay;
 use super::{Painter, Shot};
 use crate::gpu::Gpu;
 use egui::Color32;
@@ -10,25 +11,22 @@ pub const BACKDROP: Color32 = Color32::from_rgb(9, 10, 15);
 pub struct Stage {
     gpu: Gpu,
     pub context: egui::Context,
-    renderer: egui_wgpu::Renderer,
+    overlay: Overlay,
 }
 
 impl Stage {
     pub fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
-        let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
         let context = egui::Context::default();
         context.set_theme(egui::Theme::Dark);
-        Self { gpu: gpu.clone(), context, renderer: egui_wgpu::Renderer::new(&gpu.device, format, options) }
+        Self { gpu: gpu.clone(), context, overlay: Overlay::new(gpu, format) }
     }
 
     /// Takes in the glyphs that a run of the context added. Every run's output must come here or to `compose`.
     pub fn keep_textures(&mut self, textures: &mut egui::TexturesDelta) {
         for (id, changes) in textures.set.drain() {
-            changes
-                .iter()
-                .for_each(|change| self.renderer.update_texture(&self.gpu.device, &self.gpu.queue, id, change));
+            changes.iter().for_each(|change| self.overlay.update(id, change));
         }
-        textures.free.drain().for_each(|id| self.renderer.free_texture(&id));
+        textures.free.drain().for_each(|id| self.overlay.free(id));
     }
 
     /// Draws the world, and over it what a run of the context gave.
@@ -36,12 +34,8 @@ impl Stage {
         self.keep_textures(&mut output.textures_delta);
         let (gpu, pixels_per_point) = (&self.gpu, output.pixels_per_point);
         let meshes = self.context.tessellate(output.shapes, pixels_per_point);
-        let screen =
-            egui_wgpu::ScreenDescriptor { size_in_pixels: [target.width(), target.height()], pixels_per_point };
         let [r, g, b, a] = BACKDROP.to_array().map(|channel| f64::from(channel) / 255.0);
         gpu.submit(|encoder| {
-            // Only paint callbacks give it commands to return, and there are none.
-            _ = self.renderer.update_buffers(&gpu.device, &gpu.queue, encoder, &meshes, &screen);
             let attachment = wgpu::RenderPassColorAttachment {
                 view: &target.create_view(&wgpu::TextureViewDescriptor::default()),
                 depth_slice: None,
@@ -53,9 +47,9 @@ impl Stage {
             };
             let descriptor =
                 wgpu::RenderPassDescriptor { color_attachments: &[Some(attachment)], ..Default::default() };
-            let mut pass = encoder.begin_render_pass(&descriptor).forget_lifetime();
+            let mut pass = encoder.begin_render_pass(&descriptor);
             world.into_iter().for_each(|(painter, shot)| painter.paint(&mut pass, shot));
-            self.renderer.render(&mut pass, &meshes, &screen);
+            self.overlay.paint(&mut pass, &meshes, [target.width(), target.height()], pixels_per_point);
         });
     }
 }

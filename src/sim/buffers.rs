@@ -147,7 +147,7 @@ impl Buffers {
                 let row: Vec<u32> = (0..width).map(|x| cell(x, y)).collect();
                 gpu.write(buffer, u64::from(layout.planes.stored_row(y)) * stride + place.offset, &row);
             }
-            gpu.wait(Some(gpu.submit(|_| {})))?;
+            gpu.wait(gpu.submit(|_| {}))?;
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use super::clock::Now;
 use super::profile::Stopwatch;
 use crate::codegen::{Pass, Program};
 use crate::error::Result;
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, Submission};
 use crate::layout::{Binding, Dispatch, FUSED_NOWS, Layout, Linked, Window};
 use crate::model::{Gate, Model};
 use std::num::NonZeroU64;
@@ -250,13 +250,13 @@ impl Engine {
     }
 
     /// Submits `jobs`, and then a copy of the control buffer into `staging`.
-    pub fn submit(&self, jobs: &[Job], staging: &wgpu::Buffer) -> wgpu::SubmissionIndex {
+    pub fn submit(&self, jobs: &[Job], staging: &wgpu::Buffer) -> Submission {
         self.submit_with(jobs, &spaced((0..).zip(jobs).map(|(job, (_, now))| now.in_job(job))), staging)
     }
 
     /// Like [`Self::submit`], where each replica is told its own of a job's run of `nows`.
     /// Their control blocks go into equal parts of `staging`.
-    pub fn submit_for_replicas(&self, jobs: &[Job], nows: &[Now], staging: &wgpu::Buffer) -> wgpu::SubmissionIndex {
+    pub fn submit_for_replicas(&self, jobs: &[Job], nows: &[Now], staging: &wgpu::Buffer) -> Submission {
         let mut bytes = Vec::new();
         for (job, nows) in nows.chunks(self.layout.replica_count() as usize).enumerate() {
             let span = jobs.get(job).map_or(0, |(_, now)| now.span);
@@ -266,7 +266,7 @@ impl Engine {
         self.submit_with(jobs, &bytes, staging)
     }
 
-    fn submit_with(&self, jobs: &[Job], nows: &[u8], staging: &wgpu::Buffer) -> wgpu::SubmissionIndex {
+    fn submit_with(&self, jobs: &[Job], nows: &[u8], staging: &wgpu::Buffer) -> Submission {
         let layers = self.layout.replicas.map_or(1, |replicas| replicas.count / replicas.abreast);
         self.gpu.queue.write_buffer(&self.nows, 0, nows);
         let due = jobs.iter().zip((0..).step_by(now_stride(&self.layout))).flat_map(|((dispatches, now), offset)| {

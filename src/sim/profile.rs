@@ -103,7 +103,7 @@ fn time_alone(gpu: &Gpu, call: &Call) -> Result<f64> {
     let started = Instant::now();
     let submission =
         gpu.submit(|encoder| call.record(&mut encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default())));
-    gpu.wait(Some(submission)).map(|()| started.elapsed().as_secs_f64())
+    gpu.wait(submission).map(|()| started.elapsed().as_secs_f64())
 }
 
 impl Queries {
@@ -135,7 +135,7 @@ impl Queries {
             }
         });
         // Metal can resolve a stamp before it is written, unless its submission has ended.
-        gpu.wait(Some(submission))?;
+        gpu.wait(submission)?;
         gpu.submit(|encoder| encoder.resolve_query_set(&self.set, 0..count, &self.resolved, 0));
         let stamps: Vec<u64> = bytemuck::pod_collect_to_vec(&gpu.read(&self.resolved, 0..2 * u64::from(count))?);
         let period = 1e-9 * f64::from(gpu.queue.get_timestamp_period());

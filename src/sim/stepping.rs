@@ -8,6 +8,7 @@ use super::halts::{Halted, wide};
 use super::{Sample, Sim};
 use crate::codegen::control::{AGENT_STEPS, Control, Counter, Halt, SAMPLE_ROWS, TRACED_JOBS, UNPLACED};
 use crate::error::Result;
+use crate::gpu::Submission;
 use crate::model::Micros;
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
@@ -51,7 +52,7 @@ struct Batch {
 
     weight: u64,
     staging: wgpu::Buffer,
-    submission: wgpu::SubmissionIndex,
+    submission: Submission,
 }
 
 impl Sim {

@@ -74,6 +74,7 @@ fn every_world_compiles_for_every_backend_within_portable_limits() {
 
 #[test]
 fn the_fixed_shaders_are_portable() {
+    require_portable("overlay", include_str!("../../shaders/overlay.wgsl"));
     require_portable("paint", include_str!("../../shaders/paint.wgsl"));
     for wgsl in [include_str!("../../shaders/bench_copy.wgsl"), include_str!("../../shaders/bench_plain.wgsl")] {
         require_portable("bench", &format!("const WIDTH = 64u;\nconst HEIGHT = 64u;\n{wgsl}"));

@@ -108,7 +108,7 @@ impl Fused {
         let (nobody, copies) = (bytemuck::Zeroable::zeroed(), layout.replica_count() as usize);
         for medley in &medleys {
             let (nows, staging) = (vec![nobody; medley.works.len() * copies], engine.gpu.staging(4 * copies as u64)?);
-            engine.gpu.wait(Some(engine.submit_for_replicas(&[(&medley.bound, nobody)], &nows, &staging)))?;
+            engine.gpu.wait(engine.submit_for_replicas(&[(&medley.bound, nobody)], &nows, &staging))?;
         }
         // Even idle loops can run out of turns, and no backup may start with that halt.
         (0..copies as u32).for_each(|replica| {

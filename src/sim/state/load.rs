@@ -67,7 +67,7 @@ impl Sim {
             fill(y, &mut row)?;
             gpu.write(buffer, u64::from(planes.stored_row(y)) * stride + place.offset, &row);
             if u64::from(y + 1) % (MOST_QUEUED / place.words).clamp(1, 2048) == 0 {
-                gpu.wait(Some(gpu.submit(|_| {})))?;
+                gpu.wait(gpu.submit(|_| {}))?;
             }
         }
         Ok(())
@@ -127,7 +127,7 @@ impl Sim {
                 gpu.write(buffer, place.start, &words);
             }
             if block / BLOCK % 16 == 15 {
-                gpu.wait(Some(gpu.submit(|_| {})))?;
+                gpu.wait(gpu.submit(|_| {}))?;
             }
         }
         Ok(())
