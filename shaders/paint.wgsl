@@ -34,7 +34,7 @@ fn quad_corner(vertex: u32) -> vec2<f32> {
 
 struct Ground {
     @builtin(position) position: vec4<f32>,
-    @location(0) @interpolate(linear) bin: vec2<f32>,
+    @location(0) bin: vec2<f32>,
 }
 
 @vertex
@@ -58,7 +58,7 @@ fn ground_color(ground: Ground) -> @location(0) vec4<f32> {
 
 struct Figure {
     @builtin(position) position: vec4<f32>,
-    @location(0) @interpolate(linear) texel: vec2<f32>,
+    @location(0) texel: vec2<f32>,
     @location(1) @interpolate(flat) color: vec4<f32>,
     @location(2) @interpolate(flat) level: f32,
 }

@@ -229,10 +229,10 @@ fn the_food_court_keeps_its_customers() {
 }
 
 #[test]
-fn the_tutorial_runs_as_written() {
+fn the_study_of_tills_runs_as_written() {
     let mut sim = run(open("docs/tutorial/tills.toml", &["world.ticks=4000"]));
     assert!(sim.model().warnings.is_empty() && sim.report().unwrap().offers["till.pay"].served > 5);
-    let (page, world) = (include_str!("../../docs/tutorial.md"), include_str!("../../docs/tutorial/tills.toml"));
+    let (page, world) = (include_str!("../../docs/tills.md"), include_str!("../../docs/tutorial/tills.toml"));
     let excerpts: Vec<&str> = page.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
     assert!(excerpts.len() >= 3 && excerpts.iter().all(|excerpt| world.contains(excerpt)));
 }

@@ -25,7 +25,8 @@ fn the_shoe_store_has_its_day() {
 
 #[test]
 fn the_mall_is_the_same_store() {
-    let from_map = |name| builtin::find(name).unwrap().text.split_once("moves = 4").unwrap().1;
+    let from_map =
+        |name| builtin::find(name).unwrap().text.split("[view]").next().unwrap().split_once("moves = 4").unwrap().1;
     assert_eq!(from_map("mall"), from_map("shoe-store"));
     assert_eq!(open("mall", &[]).starting_count(4), 10_000);
 }
