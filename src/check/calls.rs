@@ -109,6 +109,15 @@ impl Checker {
             let error = Diagnostic::new(span, "this is worked out once, so it cannot be random");
             return fail(error.hint("to give each agent its own value, assign it in the kind's `init`"));
         }
+        let literal = args.first().and_then(|arg| match arg.form {
+            Form::Int(value) => Some(value as f64),
+            Form::Float(value) => Some(value),
+            _ => None,
+        });
+        if let (Distribution::Chance, Some(chance)) = (distribution, literal.filter(|chance| *chance > 1.0)) {
+            let error = Diagnostic::new(args[0].span, format!("a chance is from 0 to 1, not {chance}"));
+            return fail(error.hint(format!("for a percentage, write `{chance} / 100`")));
+        }
         let (takes, gives) = match distribution {
             Distribution::Chance => (Ty::Float, Ty::Bool),
             Distribution::Randint => (Ty::Int, Ty::Int),

@@ -34,6 +34,12 @@ impl Checker {
     fn choose_cell(&mut self, call: &Call, span: Span, scope: &Scope) -> Checked<Move> {
         let name = call.function.text.as_str();
         let score = match (name, call.arguments.first()) {
+            (_, Some(ast::Expr { form: Form::Name(kind), span }))
+                if self.kind_named(kind, *span).is_ok() && self.name(kind, *span, scope, None).is_err() =>
+            {
+                let error = Diagnostic::new(*span, format!("`{kind}` is a kind, and `{name}` follows a field"));
+                return fail(error.hint(format!("add a `scent` with `sources = {{ {kind} = 1 }}`, or `goto({kind})`")));
+            }
             ("descend", Some(score)) => negate(self.numeric(score, scope)?, score.span),
             (_, Some(score)) => self.numeric(score, scope)?,
             (_, None) => Expr::int(0, Ty::Int, span),
@@ -54,6 +60,12 @@ impl Checker {
     }
 
     fn spawn(&mut self, kind: KindId, call: &Call, scope: &Scope) -> Checked<Claim> {
+        if let Some((count, _)) = call.named.iter().find(|(name, _)| name.text == "count")
+            && self.settable(kind, &count.text, count.span).is_err()
+        {
+            let error = Diagnostic::new(count.span, "only a world script can give a `count`");
+            return fail(error.hint("an agent has one child a call, so call it again for another"));
+        }
         let place = match call.arguments.get(1) {
             Some(place) => self.place(place, scope)?,
             None if self.model.kinds[kind].solid => Place::Beside,

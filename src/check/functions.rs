@@ -1,7 +1,6 @@
 //! Every call in the language: how it is written, and where it is allowed.
 
 use super::names::{Effects, Scope, Subject};
-
 use super::{Checked, fail};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Distribution, Math};
@@ -106,12 +105,23 @@ fn name_of(usage: &str) -> &str {
     usage.split('(').next().unwrap_or(usage)
 }
 
+/// How the call named `name` is written.
+pub fn usage_of(name: &str) -> Option<&'static str> {
+    FUNCTIONS.iter().map(|(usage, ..)| *usage).find(|usage| name_of(usage) == name)
+}
+
 /// The group of `call`, once its arguments are counted and it is known to be allowed in `scope`.
 pub fn look_up(call: &Call, span: Span, scope: &Scope) -> Checked<Group> {
     let name = call.function.text.as_str();
     let Some(&(usage, fewest, most, group)) = FUNCTIONS.iter().find(|(usage, ..)| name_of(usage) == name) else {
         let known = FUNCTIONS.iter().map(|(usage, ..)| name_of(usage));
-        return fail(Diagnostic::unknown(call.function.span, "call", name, known));
+        let error = Diagnostic::unknown(call.function.span, "call", name, known);
+        let is_draw = name.starts_with("rand") && error.hint.is_none();
+        return fail(if is_draw {
+            error.hint("`randint(a, b)` is whole, and `uniform(a, b)` is a float")
+        } else {
+            error
+        });
     };
     let misused = |span, message: String| fail(Diagnostic::new(span, message).hint(format!("write `{usage}`")));
     if !(fewest..=most).contains(&call.arguments.len()) {

@@ -3,10 +3,21 @@
 use super::names::Scope;
 use super::values::list;
 use super::{Checked, Checker, fail, intern};
-use crate::diagnostic::{Diagnostic, Span};
-use crate::model::{Amount, Kind, KindId, Number, Placement, Slot, Ty, Var};
+use crate::diagnostic::{Diagnostic, Span, closest};
+use crate::model::{Amount, Kind, KindId, Model, Number, Placement, Slot, Ty, Var};
 use crate::world::{Entry, Node, Value, keys};
 use std::collections::HashSet;
+
+/// A slip in a header such as `[[kinds.bees.needs]]` makes a new kind, which never has an agent.
+pub fn misspelt(model: &Model) -> Vec<Diagnostic> {
+    let warning = |(id, kind): (KindId, &Kind)| {
+        let others = model.kinds.iter().map(|other| other.name.as_str()).filter(|name| *name != kind.name);
+        let is_unused = kind.placement.is_none() && model.starting_count(id) == 0 && !model.is_spawned(id);
+        let near = is_unused.then(|| closest(&kind.name, others))??;
+        Some(Diagnostic::new(kind.span, format!("there is never a `{}`; did you mean `{near}`?", kind.name)))
+    };
+    model.kinds.iter().enumerate().filter_map(warning).collect()
+}
 
 impl Checker {
     /// Gives every kind its name and variables, and returns their tables.

@@ -50,6 +50,10 @@ impl Checker {
                 let error = Diagnostic::new(name.span, format!("`{}` is not a series that `record` fills", name.text));
                 return fail(error.hint("for agents or cells, write `mean(KIND, value)`"));
             }
+            if self.field_named(&name.text, name.span).is_ok() {
+                let error = Diagnostic::new(name.span, format!("`{}` is a field, not a kind or a series", name.text));
+                return fail(error.hint(format!("write `mean(cells, {})`", name.text)));
+            }
             let kinds = self.model.kinds.iter().map(|kind| kind.name.as_str()).chain(["cells"]);
             return self.unknown(
                 name.span,

@@ -45,7 +45,7 @@ type Checked<T> = Result<T, Option<Diagnostic>>;
 
 pub fn check(document: Document) -> Result<Model> {
     let mut model = check_from(document, BTreeMap::new())?;
-    let warnings = [scent_range::warnings(&model), reachable::warnings(&model)].concat();
+    let warnings = [scent_range::warnings(&model), reachable::warnings(&model), kinds::misspelt(&model)].concat();
     model.warnings.extend(warnings);
     Ok(model)
 }

@@ -1,5 +1,6 @@
 //! What a name means, which depends on where the expression stands.
 
+use super::functions::usage_of;
 use super::values::color_expr;
 use super::{Checked, Checker, fail};
 use crate::diagnostic::{Diagnostic, Span, closest};
@@ -296,7 +297,14 @@ impl Checker {
             Some(kind) if kind.name == name => {
                 error.hint(format!("`{name}` is a kind; `count_near({name})` is a number"))
             }
+            Some(kind) if let Subject::Agent(subject) = scope.subject => {
+                error.hint(format!("`{name}` is a variable of `{}`, not of `{}`", kind.name, model.kinds[subject].name))
+            }
             Some(kind) => error.hint(format!("`{name}` is a variable of `{}`", kind.name)),
+            None if let Some(usage) = usage_of(name) => {
+                Diagnostic::new(span, format!("`{name}` is a call, and needs brackets"))
+                    .hint(format!("write `{usage}`"))
+            }
             None => error,
         }
     }
@@ -325,7 +333,16 @@ impl Checker {
                 Ok(Expr::leaf(Op::My(slot), ty, span))
             }
             ("my", None) => fail(Diagnostic::new(span, "`my.` cannot be used here, because no one agent is asking")),
-            (other, _) => self.unknown(owner.span, "name before `.`", other, ["world", "my"]),
+            (other, _) if self.model.kinds.iter().any(|kind| kind.name == other) => {
+                let error = Diagnostic::new(span, "one agent cannot reach into another's variables");
+                fail(
+                    error.hint(format!(
+                        "select by them, as in `{other} where {} > 0`, or `send` a message",
+                        member.text
+                    )),
+                )
+            }
+            (other, _) => self.unknown(owner.span, "owner", other, ["world", "my"]),
         }
     }
 }

@@ -4,6 +4,7 @@ use super::values::{ANY_FLOAT, choice, in_range, text};
 use super::{Checked, Checker, fail};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Clock, Number};
+use crate::script::has_duration;
 use crate::world::{Node, Value, keys};
 use jiff::civil::DateTime;
 
@@ -53,11 +54,24 @@ impl Checker {
         self.model.clock.dt = self.key(world, "dt", Self::duration).unwrap_or(1.0);
         self.model.clock.start = self.key(world, "start", |_, node| date_time(node)).unwrap_or(Clock::USUAL_START);
         self.model.seed = self.key(world, "seed", Self::seed).unwrap_or(0);
-        let ticks =
-            |least| move |checker: &mut Self, node: &Node| Ok(checker.whole(node, least..=i32::MAX as u64)? as u32);
+        let ticks = |least| move |checker: &mut Self, node: &Node| checker.ticks(node, least);
         self.model.ticks = self.key(world, "ticks", ticks(0)).unwrap_or(DEFAULT_TICKS);
         self.model.sample = self.key(world, "sample", ticks(1)).unwrap_or(1);
         self.model.world_vars = self.vars(world);
+    }
+
+    /// A number of ticks. A duration is seconds, so one that is not divided by `dt` would give the wrong number.
+    pub(super) fn ticks(&mut self, node: &Node, least: u64) -> Checked<u32> {
+        if let Value::Text(written) = &node.value
+            && self.model.clock.dt != 1.0
+            && has_duration(written)
+            && !["/", "div("].iter().any(|division| written.contains(division))
+        {
+            let ticks = if written.contains(['+', '-']) { format!("({written})") } else { written.clone() };
+            let error = Diagnostic::new(node.span, "this counts ticks, but is a duration");
+            return fail(error.hint(format!("write `{ticks} / dt`")));
+        }
+        Ok(self.whole(node, least..=i32::MAX as u64)? as u32)
     }
 
     /// A length, with or without its `m`.

@@ -33,7 +33,7 @@ impl Checker {
                 }
             }),
             speed: self.key(node, "speed", |checker, node| checker.number(node, 0.1..=1e6)),
-            poster: self.key(node, "poster", |checker, node| Ok(checker.whole(node, 0..=i32::MAX as u64)? as u32)),
+            poster: self.key(node, "poster", |checker, node| checker.ticks(node, 0)),
             inspects: self
                 .key(node, "inspect", |checker, node| {
                     Ok(checker.constant_truth(node).ok_or(node.expected("true or false"))?)

@@ -3,11 +3,11 @@
 use crate::error::{Error, Result};
 use crate::output::PendingFile;
 use crate::sim::state::{Reader, Writer};
+use crate::world::CHECKPOINT_SIGNATURE as SIGNATURE;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
-const SIGNATURE: &[u8; 12] = b"Scentfield\r\n";
 const FORMAT: u32 = 1;
 const HEAD: u64 = SIGNATURE.len() as u64 + 4;
 const TAIL: u64 = 8 + blake3::OUT_LEN as u64;

@@ -34,7 +34,7 @@ pub fn texture(gpu: &Gpu, sprites: &[Sprite]) -> wgpu::TextureView {
 }
 
 /// With its opacity multiplied in.
-fn texel(sprite: &Sprite, point: Vec2) -> [f32; 4] {
+pub fn texel(sprite: &Sprite, point: Vec2) -> [f32; 4] {
     // The place in a grid of `size` that is centred in the cell.
     let within = |size: Vec2| {
         let place = (point * size.max_element() + size / 2.0).floor();

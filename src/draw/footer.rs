@@ -2,10 +2,11 @@
 //!
 //! Every item has a fixed width, so nothing shifts as the numbers change.
 
-use crate::model::looks::{Layer, Looks};
+use super::swatch::{self, swatch};
+use crate::model::looks::{Layer, Looks, SpriteId};
 use crate::model::{Color, DAY, FieldId, Micros, Model};
 use crate::sim::{Layers, Scale, Value};
-use egui::{Align2, Color32, FontId, Pos2, Rect, pos2, vec2};
+use egui::{Align2, Color32, FontId, Pos2, Rect, Vec2, pos2, vec2};
 
 const ROW: f32 = 22.0;
 const MARGIN: f32 = 12.0;
@@ -13,7 +14,7 @@ const GAP: f32 = 16.0;
 const BAR: f32 = 56.0;
 /// Room for a number.
 const FIGURE: f32 = 52.0;
-const SWATCH: f32 = 14.0;
+const SWATCH: f32 = swatch::SIDE + 2.0;
 /// A kind with more poses than this gets one entry for them all.
 const MOST_POSES: usize = 8;
 const BRIGHT: Color32 = Color32::from_rgb(240, 242, 248);
@@ -53,7 +54,7 @@ enum Item {
     Kind {
         name: String,
         colors: Vec<Color>,
-        moves: bool,
+        sprite: SpriteId,
     },
 }
 
@@ -87,14 +88,15 @@ impl Footer {
         let shown = looks.kinds.iter().zip(&layers.kinds).filter(|(_, is_shown)| **is_shown).map(|(look, _)| look);
         let (movers, fixed): (Vec<_>, Vec<_>) = shown.partition(|look| look.layer == Layer::Movers);
         for look in movers.into_iter().chain(fixed) {
-            let (name, moves) = (look.name.replace('_', " "), look.layer == Layer::Movers);
+            let name = look.name.replace('_', " ");
             if look.poses.is_empty() || look.poses.len() > MOST_POSES {
-                items.push(Item::Kind { name, colors: look.colors.iter().copied().take(MOST_POSES).collect(), moves });
+                let colors = look.colors.iter().copied().take(MOST_POSES).collect();
+                items.push(Item::Kind { name, colors, sprite: look.sprites[0] });
                 continue;
             }
             for (nth, (pose, color)) in look.poses.iter().zip(&look.colors).enumerate() {
                 let name = if nth == 0 { format!("{name}: {pose}") } else { pose.clone() }.replace('_', " ");
-                items.push(Item::Kind { name, colors: vec![*color], moves });
+                items.push(Item::Kind { name, colors: vec![*color], sprite: look.sprites[nth] });
             }
         }
         items.extend((0..layers.fields.len()).filter(|field| layers.fields[*field].is_shown).map(Item::Field));
@@ -142,11 +144,19 @@ impl Footer {
                     let value = caption.metrics.get(*metric).map_or(String::new(), number);
                     write(write(at, name, DIM) + vec2(6.0, 0.0), &value, BRIGHT);
                 }
-                Item::Kind { name, colors, moves } => {
+                Item::Kind { name, colors, sprite } => {
                     for (nth, color) in colors.iter().enumerate() {
-                        let swatch =
-                            Rect::from_center_size(at + vec2(SWATCH * nth as f32 + 5.5, 0.0), vec2(11.0, 11.0));
-                        canvas.rect_filled(swatch, if *moves { 5.5 } else { 2.0 }, paint_color(*color));
+                        let corner = at + vec2(SWATCH * nth as f32, -swatch::SIDE / 2.0);
+                        let (place, whole) = (
+                            Rect::from_min_size(corner.round(), Vec2::splat(swatch::SIDE)),
+                            Rect::from_min_size(Pos2::ZERO, Vec2::splat(1.0)),
+                        );
+                        canvas.image(
+                            swatch(canvas.ctx(), &looks.sprites[*sprite], *color),
+                            place,
+                            whole,
+                            Color32::WHITE,
+                        );
                     }
                     write(at + vec2(SWATCH * colors.len() as f32 + 2.0, 0.0), name, DIM);
                 }

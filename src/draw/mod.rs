@@ -16,6 +16,7 @@ mod shapes;
 mod shoot;
 mod speech;
 mod stage;
+mod swatch;
 
 pub use crate::sim::{Area, FieldLayer, Layers, Lens, Scene};
 pub use camera::{Camera, Region, Route};

@@ -40,6 +40,12 @@ pub fn unit_seconds(unit: &str) -> Option<f64> {
     })
 }
 
+/// Whether an expression has a number with a unit of time.
+pub fn has_duration(text: &str) -> bool {
+    let mut numbers = text.split(|letter| !continues_name(letter)).filter(|word| !is_name(word));
+    numbers.any(|number| unit_seconds(number.trim_start_matches(|letter: char| !letter.is_alphabetic())).is_some())
+}
+
 pub fn tokens<'a>(text: &Text<'a>) -> Result<Vec<(Token<'a>, Span)>, Diagnostic> {
     let mut tokens = Vec::new();
     let mut rest = text.content;

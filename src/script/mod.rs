@@ -4,5 +4,5 @@ pub mod ast;
 mod lexer;
 mod parser;
 
-pub use lexer::{is_name, unit_seconds};
+pub use lexer::{has_duration, is_name, unit_seconds};
 pub use parser::{KEYWORDS, parse_expression, parse_script};

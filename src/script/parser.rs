@@ -176,6 +176,9 @@ impl<'a> Parser<'a> {
 
     fn if_statement(&mut self) -> Parsed<Stmt> {
         let (condition, then) = (self.expression(0)?, self.block()?);
+        if self.peek() == Token::Word("elif") {
+            return Err(Diagnostic::new(self.span(), "there is no `elif`").hint("write `else if`"));
+        }
         let otherwise = match self.eat_else() {
             true if self.eat("if") => vec![self.nested(Self::if_statement)?],
             true => self.block()?,

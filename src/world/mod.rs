@@ -19,7 +19,7 @@ mod text;
 mod toml;
 mod tree;
 
-pub use bytes::as_text;
+pub use bytes::{CHECKPOINT_SIGNATURE, as_text};
 pub use recipe::{Recipe, key_of};
 pub use schema::schema;
 pub use text::Text;
@@ -43,8 +43,10 @@ impl Document {
         if let Some(builtin) = builtin::find(world).filter(|_| !path.is_file()) {
             return Self::parse(builtin.file, builtin.text, Path::new(""));
         }
-        let text = bytes::read(path, bytes::LARGEST_WORLD).and_then(|bytes| as_text(&bytes)).map_err(|cause| {
-            let hint = match closest(world, builtin::names()) {
+        let text = bytes::read_world(path).map_err(|cause| {
+            let mut files = ["toml", "json"].iter().map(|ending| format!("{world}.{ending}"));
+            let file = files.find(|file| Path::new(file).is_file());
+            let hint = match file.as_deref().or_else(|| closest(world, builtin::names())) {
                 Some(near) => format!("; did you mean `{near}`?"),
                 None if path.exists() => String::new(),
                 None => format!("\nthe built-in worlds are {}", builtin::names().collect::<Vec<_>>().join(", ")),

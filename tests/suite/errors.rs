@@ -78,6 +78,13 @@ fn scripts() {
         ("say(hello)", "text in quotes"),
         ("n = sender", "only a message's handler"),
         ("n = self", "found a reference to a `ant`"),
+        ("die", "write `die()`"),
+        ("climb(ant)", "`ant` is a kind, and `climb` follows a field"),
+        ("if chance(30) { die() }", "from 0 to 1, not 30"),
+        ("n = random(5)", "`randint(a, b)`"),
+        ("if n > 1 { die() } elif n > 0 { die() }", "write `else if`"),
+        ("spawn(ant, count = 2)", "only a world script"),
+        ("ant.n -= 1", "another's variables"),
         (&deep, "nested more than"),
         (&long, "more than 256 operators"),
     ];
@@ -118,6 +125,7 @@ fn keys_and_settings() {
         ("kinds.ant.init=wander()", "`init` cannot call it"),
         ("kinds.ant.color=blurple", "unknown colour"),
         ("metrics.m=trail", "mean(cells, trail)"),
+        ("metrics.m=mean(trail)", "mean(cells, trail)"),
         ("speed=3", "unknown parameter `speed`"),
         ("nonsense", "expected NAME=VALUE"),
     ];
@@ -128,11 +136,29 @@ fn keys_and_settings() {
 }
 
 #[test]
+fn a_slip_in_a_header_is_named() {
+    let world = model(&format!("{START}[[kinds.ants.needs]]\ndo = 'wander()'"), &[]);
+    assert_eq!(world.warnings[0].message, "there is never a `ants`; did you mean `ant`?");
+    let message = refusal(&format!("{START}[[kinds.ants.needs]]\ndo = 'turn(mood)'"), &[]);
+    assert!(message.contains("a variable of `ant`, not of `ants`"), "{message}");
+}
+
+#[test]
+fn what_is_not_a_world_file_is_named() {
+    let cause = |world| scentfield::load(world, &[""; 0]).err().unwrap().to_string();
+    assert!(cause("tests/checkpoints/format-1.ckpt").contains("open it with --resume"));
+    assert!(cause("tests/worlds/doors").contains("did you mean `tests/worlds/doors.toml`?"));
+}
+
+#[test]
 fn files() {
     let cases = [
         ("", "no `[world]` table"),
         ("[world", "world.toml:1:"),
         ("[world]\nsize = [4, 4]\nsize = [5, 5]", "world.toml:3:"),
+        ("[world]\nsize = [4, 4]\ndt = '1min'\nticks = '1.5h'", "write `1.5h / dt`"),
+        ("[world]\nsize = [4, 4]\n[kinds.a.needs]\n[kinds.a.needs]", "starts with `[[...]]`"),
+        ("[world]\nsize = [4, 4]\n[[kinds.a.needs]]\ndo = \"say(\"hi\")\"", "inside single ones"),
         ("[world]\nsize = [4, 4]\nmap = '..'", "keep one"),
         ("[world]\nmap = '''\n...\n..\n'''", "row 2 of the map has 2 cells"),
         ("[world]\nmap = '''\n...\n.Q.\n'''", "world.toml:4:2"),
