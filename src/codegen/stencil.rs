@@ -13,6 +13,8 @@ use crate::model::{FieldId, Physics};
 
 /// Cell updates in a tick.
 const MUCH_WORK: u64 = 1 << 26;
+/// A prime above any number of bands of rows, so that multiplying by it only reorders them.
+const SCATTER: u32 = 40_507;
 
 struct Strip {
     field: FieldId,
@@ -136,11 +138,12 @@ impl Compiler<'_> {
             b.stir_tiles(&strip);
         }
         b.function("march(strip: u32, band: u32)");
-        b.finish(
-            Over::Rows { columns: grid.width.div_ceil(columns), rows },
-            1,
-            "march(group.x * LANES + lane, group.y);",
-        )
+        // A software adapter gives each thread one run of workgroups, so a restless patch would fall to one thread.
+        // Fused passes have no `groups.y`, but their fields are too small to be watched.
+        let band = if is_watched && shape.strip > 1 { "group.y * SCATTER % groups.y" } else { "group.y" };
+        b.define(&format!("const SCATTER: u32 = {SCATTER}u;"));
+        let over = Over::Rows { columns: grid.width.div_ceil(columns), rows };
+        b.finish(over, 1, &format!("march(group.x * LANES + lane, {band});"))
     }
 }
 
