@@ -15,6 +15,8 @@ Lines = Iterator[Line | Gap]
 SAME_FIELD = 1e-3
 # Agents are sorted once in this many ticks.
 SORTING = 48
+# The ticks in `shoe-store`'s day. In a run of under 8,000, passes are not fused.
+WORKING_DAY = 28_800
 
 
 def size(side: int) -> str:
@@ -240,8 +242,8 @@ SOFTWARE: dict[str, Callable[[Rows], Lines]] = {
     "wolf-sheep-plain": lambda rows: rows.against_rust(WOLF_SHEEP, "plain", 8),
     "wolf-sheep-krabmaga": lambda rows: rows.against_rust(WOLF_SHEEP, "krabmaga", 8),
     "wolf-sheep-mesa": lambda rows: rows.against_mesa(WOLF_SHEEP, 1),
-    "shoe-store": lambda rows: rows.small_world("shoe-store", 3600),
-    "tills": lambda rows: rows.small_world(ROOT / "tests/crowds/tills.toml", 5000),
+    "shoe-store": lambda rows: rows.small_world("shoe-store", WORKING_DAY),
+    "tills": lambda rows: rows.small_world(ROOT / "tests/crowds/tills.toml", WORKING_DAY),
     "start": Rows.start,
     "huge-swarm": Rows.huge_swarm,
 }
