@@ -85,7 +85,7 @@ impl Sim {
             }
             Edit::Agent(id) => {
                 let kind = &self.model.kinds[self.model.kind(id)?];
-                edits.kinds.extend(Some(id).filter(|_| !kind.is_tile && !self.model.is_spawned(id)));
+                edits.kinds.extend((!kind.is_tile && !self.model.is_spawned(id)).then_some(id));
                 self.model.is_fixture(id).then(|| format!("add a `{}`: {stays}", kind.name))
             }
             Edit::Field(id, value) => {

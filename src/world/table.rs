@@ -27,7 +27,7 @@ impl Table {
     pub fn parse(text: &str) -> Result<Self, String> {
         // The last row is data whatever a title above it holds.
         let last = text.lines().rfind(|line| line.contains(|letter: char| letter.is_ascii_digit())).unwrap_or_default();
-        let delimiter = [b';', b'\t'].into_iter().find(|byte| last.as_bytes().contains(byte)).unwrap_or(b',');
+        let delimiter = b";\t".iter().copied().find(|byte| last.as_bytes().contains(byte)).unwrap_or(b',');
         let mut reader = csv::ReaderBuilder::new();
         reader.has_headers(false).flexible(true).trim(csv::Trim::All).delimiter(delimiter);
         let (mut rows, mut line, mut counted) = (Vec::new(), 1, 0);

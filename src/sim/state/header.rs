@@ -194,7 +194,7 @@ fn parse(metric: &Metric, text: &str) -> Value {
     let value = match metric.value.ty {
         Ty::Bool => text.parse().ok().map(Value::Bool),
         Ty::Float => text.parse().ok().map(Value::Float),
-        Ty::Enum(_) => Some(Value::Name(text.into())).filter(|_| !text.is_empty()),
+        Ty::Enum(_) => (!text.is_empty()).then(|| Value::Name(text.into())),
         Ty::Int | Ty::Agent(_) | Ty::Color => text.parse().ok().map(Value::Int),
     };
     value.unwrap_or(Value::Null)
