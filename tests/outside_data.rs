@@ -1,6 +1,7 @@
 //! Checks on the Moving AI benchmarks and two real floor plans, which are not part of the project.
 //! `SCENTFIELD_SHARED` names a folder that has them in `data/maps/` and `data/plans/`, and `worlds/rooms.toml`.
 
+use scentfield::draw::{Canvas, Framing};
 use scentfield::{Gpu, Sim};
 use std::path::{Path, PathBuf};
 
@@ -107,16 +108,8 @@ fn walk_through(name: &str, plan: &str, start: &str, goal: [u32; 2], people: u32
     sim.run_until(3000, |_| Ok(())).unwrap();
     assert!(sim.is_stopped() && sim.report().unwrap().no_path_steps == 0);
     // For people to look at.
-    let (picture, path) = (
-        scentfield::output::fit(&sim.model().grid, None),
-        Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.png")),
-    );
-    scentfield::output::write_png(
-        scentfield::output::PendingFile::create(path).unwrap(),
-        picture.size,
-        &sim.draw(picture).unwrap(),
-    )
-    .unwrap();
+    let mut canvas = Canvas::new(sim.gpu(), sim.model(), Framing::of(sim.model())).unwrap();
+    canvas.picture(&mut sim).unwrap().save(Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.png"))).unwrap();
     println!("{name}: {people} people arrived in {} ticks; {walls:.3} of the cells are wall", sim.tick());
     (sim.tick(), walls)
 }
