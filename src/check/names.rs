@@ -333,7 +333,7 @@ impl Checker {
                 Ok(Expr::leaf(Op::My(slot), ty, span))
             }
             ("my", None) => fail(Diagnostic::new(span, "`my.` cannot be used here, because no one agent is asking")),
-            (other, _) if self.model.kinds.iter().any(|kind| kind.name == other) => {
+            (other, _) if self.kind_named(other, span).is_ok() => {
                 let error = Diagnostic::new(span, "one agent cannot reach into another's variables");
                 fail(
                     error.hint(format!(

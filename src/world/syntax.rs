@@ -30,7 +30,7 @@ pub fn error(text: &str, span: Span, message: &str) -> Diagnostic {
         start if start.starts_with('[') && !start.starts_with("[[") && message.contains("duplicate") => {
             "a table has one header; each item of a list, such as a need or a rule, starts with `[[...]]`"
         }
-        _ if line.contains("(\"") && before.ends_with("(\"") => "put text that has double quotes inside single ones",
+        _ if before.ends_with("(\"") => "put text that has double quotes inside single ones",
         _ if text.trim().is_empty() => "the file is empty",
         _ => return Diagnostic::new(span, message),
     };
